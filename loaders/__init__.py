@@ -1,0 +1,1 @@
+"""Who is asked: the reference, its faulty twins and the real libraries."""

@@ -1,0 +1,1 @@
+"""For each library, an adapter (NAME.py) and its environment and known failures (NAME.toml)."""
