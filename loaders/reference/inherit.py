@@ -1,0 +1,96 @@
+"""What a worker gets from its parent: the job, open files and a lifeline."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import pickle
+import select
+import signal
+import stat
+import warnings
+from contextlib import suppress
+from multiprocessing import reduction
+from typing import Any
+
+from .errors import add_note
+from .job import Job
+from .memory import anonymous_file, consume_file
+
+_F_SETSIG = 10
+
+
+class Parcel:
+    """Carries the job. A forked worker inherits it; any other gets a pickle in a file.
+
+    multiprocessing would unpickle it before the worker could report an error, and would wait for
+    ever to write a large one to a worker that died on starting.
+    """
+
+    def __init__(self, job: Job | None, file: Any = None) -> None:
+        self._job, self._file = job, file
+        self._fds: list[int] = []
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Locks and shared values let themselves be pickled only now, while a process is started.
+        try:
+            pickled = bytes(reduction.ForkingPickler.dumps(self._job, pickle.HIGHEST_PROTOCOL))
+        except Exception as error:
+            add_note(error, "the dataset, collate_fn and worker_init_fn must pickle, unless forked")
+            raise
+        self._fds.append(anonymous_file(pickled))
+        return Parcel, (None, reduction.DupFd(self._fds[-1]))
+
+    def open(self) -> Job:
+        return self._job or pickle.loads(consume_file(self._file.detach()))
+
+    def close(self) -> None:
+        while self._fds:
+            os.close(self._fds.pop())
+
+
+def read_only_files() -> dict[int, tuple[int, int]]:
+    """Map each read-only file's descriptor to its inode and offset.
+
+    The parent does this before it forks, since it may have read on before the worker starts.
+    """
+    files = {}
+    for fd in map(int, os.listdir("/proc/self/fd")):
+        with suppress(OSError):  # The listing's own descriptor is closed by now.
+            status = os.fstat(fd)
+            mode = fcntl.fcntl(fd, fcntl.F_GETFL) & os.O_ACCMODE
+            if stat.S_ISREG(status.st_mode) and mode == os.O_RDONLY:
+                files[fd] = (status.st_ino, os.lseek(fd, 0, os.SEEK_CUR))
+    return files
+
+
+def reopen(files: dict[int, tuple[int, int]]) -> None:
+    """Give each descriptor an offset of its own, unknown to the objects that use it."""
+    for fd, (inode, _) in read_only_files().items():
+        if fd not in files or files[fd][0] != inode:
+            continue
+        path = f"/proc/self/fd/{fd}"
+        try:
+            private = os.open(path, fcntl.fcntl(fd, fcntl.F_GETFL) & ~os.O_NOFOLLOW)
+        except OSError as error:
+            message = f"workers share an offset in {os.readlink(path)}: {error.strerror}"
+            warnings.warn(message, RuntimeWarning, stacklevel=1)
+            continue
+        os.lseek(private, files[fd][1], os.SEEK_SET)
+        os.dup2(private, fd, os.get_inheritable(fd))
+        os.close(private)
+
+
+def die_when_closed(fd: int) -> None:
+    """Have the kernel kill this process when the other end of the pipe `fd` closes.
+
+    This needs no thread, so it works while native code holds the GIL. PR_SET_PDEATHSIG would
+    fire when the forking thread ended, and under forkserver would watch the wrong process.
+    """
+    fcntl.fcntl(fd, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(fd, _F_SETSIG, signal.SIGKILL)
+    fcntl.fcntl(fd, fcntl.F_SETFL, fcntl.fcntl(fd, fcntl.F_GETFL) | os.O_ASYNC)
+    closed_already = select.poll()
+    closed_already.register(fd, select.POLLIN)
+    if closed_already.poll(0):
+        os._exit(1)

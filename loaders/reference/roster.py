@@ -1,0 +1,65 @@
+"""Decide which iterator has which team, and how many teams there are."""
+
+from __future__ import annotations
+
+import threading
+import weakref
+from typing import Any
+
+from .job import Job
+from .team import Team
+from .worker import Worker
+
+
+class Roster:
+    """Shared by a loader and its iterators, so that either may outlive the other."""
+
+    # Two, so that zip(loader, loader) runs at full speed. No more, so that abandoned iterators
+    # that something still holds cannot pile up workers.
+    max_teams = 2
+
+    def __init__(
+        self,
+        job: Job,
+        context: Any,
+        persistent: bool,
+        team_class: type[Team],
+        worker_class: type[Worker],
+    ) -> None:
+        self.job, self.context, self.persistent = job, context, persistent
+        self.team_class, self.worker_class = team_class, worker_class
+        self.closed = False
+        self.idle: Team | None = None
+        self._teams: weakref.WeakSet[Team] = weakref.WeakSet()
+        self._lock = threading.RLock()
+
+    def acquire(self, seed: int, epoch: int) -> Team:
+        with self._lock:
+            team, self.idle = self.idle, None
+            if team is not None and team.running:
+                team.forget_tasks()
+                return team
+            self.make_room()
+            team = self.team_class(self.job, self.context, self.worker_class)
+            self._teams.add(team)
+            team.start(seed, epoch)
+            return team
+
+    def make_room(self) -> None:
+        """Stop the teams that have gone unused for longest, until another one fits."""
+        teams = sorted((t for t in self._teams if t.running), key=lambda team: team.last_used)
+        while len(teams) >= self.max_teams:
+            teams.pop(0).stop()
+
+    def release(self, team: Team) -> None:
+        # No lock: a finaliser calls this, in whichever thread the collector happens to run.
+        if self.persistent and not self.closed and self.idle is None and team.running:
+            self.idle = team
+        else:
+            team.stop()
+
+    def close(self) -> None:
+        with self._lock:
+            self.closed, self.idle = True, None
+            for team in list(self._teams):
+                team.stop()

@@ -1,0 +1,220 @@
+"""Move a batch from a worker to the parent: small arrays in the message, large ones in a slot.
+
+A slot is a piece of shared memory that holds the large arrays of one batch. The caller's arrays
+are views of it, and the worker gets it back only when the last of those views has gone.
+"""
+
+from __future__ import annotations
+
+import copyreg
+import io
+import os
+import pickle
+import sys
+from collections import deque
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .memory import Mapping, Window, anonymous_file
+
+INLINE = 32 << 10  # Smaller arrays are cheaper to send than to share.
+_ALIGNMENT = 64
+
+
+class Packed(NamedTuple):
+    """A batch on its way: a pickle, and where in which slot its large buffers are."""
+
+    pickled: bytes
+    slot: int | None
+    spans: list[tuple[int, int]]
+
+
+class _Slot:
+    def __init__(self, number: int) -> None:
+        self.number = number
+        self.fd = anonymous_file()
+        self.mappings: list[Mapping] = []
+        self.announced = False
+
+    def reserve(self, start: int, size: int) -> Any:
+        if not self.mappings or start + size > self.mappings[-1].size:
+            # Pages cost nothing until they are written, so leave room for a larger batch.
+            os.ftruncate(self.fd, 2 * (start + size))
+            self.mappings.append(Mapping(self.fd))
+            self.announced = False
+        return Window(self.mappings[-1]).array()[start : start + size]
+
+    def offset_of(self, address: int) -> int | None:
+        for mapping in self.mappings:
+            if 0 <= address - mapping.address < mapping.size:
+                return address - mapping.address
+        return None
+
+
+class Packer:
+    """The worker's side."""
+
+    def __init__(self) -> None:
+        self._slots: dict[int, _Slot] = {}
+        self._free: list[_Slot] = []
+        self._numbers = count()
+        self._current: _Slot | None = None
+        self._used = 0
+
+    def take_back(self, returned: list[tuple[int, bool]]) -> None:
+        for number, reusable in returned:
+            if reusable:
+                self._free.append(self._slots[number])
+            else:
+                os.close(self._slots.pop(number).fd)
+
+    def allocate(self, shape: tuple[int, ...], dtype: Any) -> Any:
+        """Return an empty array in the next batch's slot, which will be sent without a copy."""
+        size = dtype.itemsize
+        for length in shape:
+            size *= length
+        if size < INLINE:
+            return np.empty(shape, dtype)
+        return np.ndarray(shape, dtype, self._reserve(size))
+
+    def _reserve(self, size: int) -> Any:
+        if self._current is None:
+            self._current = self._free.pop() if self._free else _Slot(next(self._numbers))
+            self._slots[self._current.number] = self._current
+        start = self._used
+        self._used += size + -size % _ALIGNMENT
+        return self._current.reserve(start, size)
+
+    def discard(self) -> None:
+        """Forget what was allocated for a batch that failed."""
+        self._used = 0
+
+    def pack(self, batch: Any) -> tuple[Packed, int | None]:
+        """Return the message for `batch`, and its slot's descriptor if the parent needs it."""
+        spans: list[tuple[int, int]] = []
+
+        def place(buffer: pickle.PickleBuffer) -> bool:
+            raw = buffer.raw()
+            if raw.nbytes < INLINE:
+                return True
+            data = np.frombuffer(raw, np.uint8)
+            start = self._current.offset_of(data.ctypes.data) if self._current else None
+            if start is None:
+                start = self._used
+                self._reserve(data.size)[:] = data
+            spans.append((start, data.size))
+            return False
+
+        pickled = self.dumps(batch, place)
+        slot, self._used = self._current, 0
+        if slot is None or not spans:
+            return Packed(pickled, None, spans), None
+        fd = None if slot.announced else slot.fd
+        self._current, slot.announced = None, True
+        del slot.mappings[:-1]
+        return Packed(pickled, slot.number, spans), fd
+
+    def dumps(self, batch: Any, place: Any) -> bytes:
+        file = io.BytesIO()
+        pickler = pickle.Pickler(file, 5, buffer_callback=place)
+        reducers: dict[type, Any] = {**copyreg.dispatch_table, np.ndarray: _reduce_array}  # type: ignore[attr-defined]
+        tensor = getattr(sys.modules.get("torch"), "Tensor", None)
+        if tensor is not None:
+            reducers[tensor] = _reduce_tensor
+        pickler.dispatch_table = reducers
+        pickler.dump(batch)
+        return file.getvalue()
+
+
+def _reduce_array(array: Any) -> Any:
+    dtype = array.dtype
+    if dtype.kind not in "biufcmMSUV" or dtype.hasobject or not array.nbytes:
+        return array.__reduce__()
+    if not (array.flags.c_contiguous and array.flags.writeable):
+        array = array.copy()  # Pickle would hand a read-only array on as read-only.
+    data = pickle.PickleBuffer(array.reshape(-1).view(np.uint8))
+    return _array, (array.shape, dtype.str if dtype.isbuiltin == 1 else dtype, data)
+
+
+def _array(shape: tuple[int, ...], dtype: Any, data: Any) -> Any:
+    return np.frombuffer(data, dtype).reshape(shape)
+
+
+def _reduce_tensor(tensor: Any) -> Any:
+    try:
+        return (_tensor, (tensor.numpy(),)) if not vars(tensor) else tensor.__reduce_ex__(4)
+    except (TypeError, RuntimeError):  # NumPy has no such type, or it needs a gradient.
+        return tensor.__reduce_ex__(4)
+
+
+def _tensor(array: Any) -> Any:
+    import torch
+
+    return torch.from_numpy(array)
+
+
+class _Lease(Window):
+    """Reports its slot as free when the last array that looks into it has gone."""
+
+    forks = 0
+
+    def __init__(self, mapping: Mapping, slot: int, returned: deque[tuple[int, bool]]) -> None:
+        super().__init__(mapping)
+        self._slot, self._returned, self._forks_before = slot, returned, self.forks
+
+    @classmethod
+    def count_fork(cls) -> None:
+        cls.forks += 1
+
+    def __del__(self) -> None:
+        # A process forked meanwhile has views of its own, and we never learn when those go.
+        self._returned.append((self._slot, self.forks == self._forks_before))
+
+
+os.register_at_fork(before=_Lease.count_fork)
+
+
+class Unpacker:
+    """The parent's side, for one worker."""
+
+    # A caller who keeps more batches than this gets copies, which bounds the number of slots.
+    max_lent = 8
+
+    def __init__(self) -> None:
+        self._mappings: dict[int, Mapping] = {}
+        self._lent: set[int] = set()
+        self._returned: deque[tuple[int, bool]] = deque()
+
+    def attach(self, slot: int, fd: int) -> None:
+        try:
+            self._mappings[slot] = Mapping(fd)
+        finally:
+            os.close(fd)
+
+    def lend(self, mapping: Mapping, slot: int) -> Any:
+        """Return the slot's bytes, and see that it is given back when no view of them is left."""
+        return _Lease(mapping, slot, self._returned).array()
+
+    def give_back(self, slot: int) -> None:
+        self._returned.append((slot, True))
+
+    def unpack(self, packed: Packed) -> Any:
+        buffers = []
+        if packed.slot is not None:
+            self._lent.add(packed.slot)
+            data = self.lend(self._mappings[packed.slot], packed.slot)
+            buffers = [data[start : start + size] for start, size in packed.spans]
+            if len(self._lent) > self.max_lent:
+                buffers = [buffer.copy() for buffer in buffers]
+        return pickle.loads(packed.pickled, buffers=buffers)
+
+    def returned(self) -> list[tuple[int, bool]]:
+        """List the slots that have come free since the last call, for `Packer.take_back`."""
+        slots = [self._returned.popleft() for _ in range(len(self._returned))]
+        for slot, reusable in slots:
+            self._lent.discard(slot)
+            if not reusable:
+                del self._mappings[slot]
+        return slots
