@@ -1,3 +1,19 @@
 """A regression suite and reproducer corpus for machine-learning data loaders."""
 
+from .backend import Backend, DataLoaderBackend
+from .declare import reproducer, twin
+from .verdicts import Leak, Orphan, Unsupported, WrongData, WrongError
+
 __version__ = "0.1.0"
+
+__all__ = [
+    "Backend",
+    "DataLoaderBackend",
+    "Leak",
+    "Orphan",
+    "Unsupported",
+    "WrongData",
+    "WrongError",
+    "reproducer",
+    "twin",
+]

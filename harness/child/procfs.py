@@ -1,0 +1,58 @@
+"""Processes as /proc shows them. A backend's environment has no psutil."""
+
+from __future__ import annotations
+
+import os
+
+# These serve multiprocessing as a whole and live as long as their parent: they are no workers.
+_SERVICES = ("multiprocessing.resource_tracker", "multiprocessing.forkserver")
+
+
+def read(pid: int, name: str) -> str:
+    """A file under /proc/PID, or nothing if the process has gone."""
+    try:
+        with open(f"/proc/{pid}/{name}", errors="replace") as file:
+            return file.read()
+    except OSError:
+        return ""
+
+
+def status(pid: int, name: str = "status") -> dict[str, str]:
+    pairs = (line.partition(":") for line in read(pid, name).splitlines())
+    return {key: value.strip() for key, _, value in pairs}
+
+
+def size(fields: dict[str, str], key: str) -> int:
+    return int(fields.get(key, "0 kB").split()[0]) * 1024
+
+
+def alive(pid: int) -> bool:
+    return status(pid).get("State", "X")[0] not in "XZ"
+
+
+def command(pid: int) -> str:
+    return read(pid, "cmdline").replace("\0", " ").strip()
+
+
+def descendants(root: int) -> list[int]:
+    """Every process below `root`, parents first, zombies included."""
+    children: dict[int, list[int]] = {}
+    for name in os.listdir("/proc"):
+        stat = read(int(name), "stat") if name.isdigit() else ""
+        if stat:
+            children.setdefault(int(stat.rpartition(")")[2].split()[1]), []).append(int(name))
+    found = list(children.get(root, ()))
+    for pid in found:
+        found.extend(children.pop(pid, ()))
+    return found
+
+
+def workers_below(root: int) -> list[int]:
+    return [pid for pid in descendants(root) if alive(pid) and not _is_service(pid)]
+
+
+def _is_service(pid: int) -> bool:
+    line = command(pid)
+    # A fork server's children keep its command line, and they are workers.
+    parent = int(status(pid).get("PPid", 0))
+    return any(service in line for service in _SERVICES) and command(parent) != line
