@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, Callable, Iterable, Tuple
 
 import numpy as np
@@ -61,12 +62,18 @@ class Collator:
 
     def stack(self, values: Sequence[Any], path: str) -> Any:
         first = values[0]
+        if type(first) is np.ndarray and _plain_arrays(values):
+            # Their bytes end to end are the batch, and joining is five times quicker than NumPy.
+            with suppress(TypeError):  # One of them is not contiguous.
+                return np.ndarray(
+                    (len(values), *first.shape), first.dtype, bytearray().join(values)
+                )
         if not _plainly_alike(values):
             for row, value in enumerate(values):
                 self.check(first, value, row, path)
         if isinstance(first, (str, bytes)):
             return list(values)
-        if isinstance(first, np.ma.MaskedArray):
+        if _is_masked(first):
             return np.ma.stack(values)
         if isinstance(first, np.ndarray) and first.dtype.hasobject:
             return np.stack(values)
@@ -125,13 +132,21 @@ class _Column:
         return self.collator.stack(self.values, self.path)
 
 
+def _plain_arrays(values: Sequence[Any]) -> bool:
+    shape, dtype, array = values[0].shape, values[0].dtype, np.ndarray
+    for each in values:
+        if type(each) is not array or each.dtype is not dtype or each.shape != shape:
+            return False
+    return dtype.kind in "biufc"
+
+
 def _plainly_alike(values: Sequence[Any]) -> bool:
     """A quick test for the usual cases, which spares a call of `check` for every sample."""
     first = values[0]
     kind = type(first)
     if len(set(map(type, values))) > 1:
         return False
-    if kind is np.ndarray or _is_tensor(first):
+    if _is_tensor(first):
         count = len(values)
         shapes, dtypes = [each.shape for each in values], [each.dtype for each in values]
         return shapes.count(first.shape) == count and dtypes.count(first.dtype) == count
@@ -145,8 +160,7 @@ def _plainly_alike(values: Sequence[Any]) -> bool:
 def _form(value: Any) -> tuple[Any, ...]:
     """Return what must be equal for two values to stack."""
     if isinstance(value, np.ndarray):
-        masked = type(value) is not np.ndarray and isinstance(value, np.ma.MaskedArray)
-        return ("masked array" if masked else "array", value.dtype, value.shape)
+        return ("masked array" if _is_masked(value) else "array", value.dtype, value.shape)
     if isinstance(value, (str, bytes)):
         return ("str" if isinstance(value, str) else "bytes",)
     if isinstance(value, (np.generic, *_NUMBERS)):
@@ -179,11 +193,18 @@ def _dtype(value: Any) -> Any:
     return next(dtype for kind, dtype in _NUMBERS.items() if isinstance(value, kind))
 
 
+def _is_masked(value: Any) -> bool:
+    # Mentioning np.ma would import it, which takes longer than starting a worker.
+    return isinstance(value, getattr(sys.modules.get("numpy.ma"), "MaskedArray", ()))
+
+
 def _is_tensor(value: Any) -> bool:
     return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
 
 
 def _keys(value: Any) -> Sequence[Any] | None:
+    if type(value) in (np.ndarray, int, float, str):
+        return None  # A first question to an abstract class is put to all of its subclasses.
     if isinstance(value, Mapping):
         return list(value)
     if isinstance(value, Sequence) and not isinstance(value, (str, bytes, bytearray, memoryview)):
@@ -203,7 +224,7 @@ def _assemble(first: Any, fields: list[Any]) -> Any:
 
 def _large_array(value: Any) -> Any:
     """Return `value` as an array if it is worth copying early, and otherwise None."""
-    if _is_tensor(value) and type(value) is sys.modules["torch"].Tensor:
+    if type(value) is getattr(sys.modules.get("torch"), "Tensor", None):
         try:
             value = value.numpy()
         except (TypeError, RuntimeError):  # NumPy has no such type, or it needs a gradient.

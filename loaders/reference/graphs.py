@@ -31,7 +31,7 @@ class Graph:
                 f"{len(self.sources)} sources do not match {len(self.targets)} targets"
             )
         self.features: Any = None if features is None else np.asarray(features)
-        if features is not None and self.features.shape[:1] != (self.num_nodes,):
+        if self.features is not None and self.features.shape[:1] != (self.num_nodes,):
             raise ValueError(
                 f"features of shape {self.features.shape} do not match {num_nodes} nodes"
             )

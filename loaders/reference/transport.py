@@ -119,7 +119,7 @@ class Packer:
     def dumps(self, batch: Any, place: Any) -> bytes:
         file = io.BytesIO()
         pickler = pickle.Pickler(file, 5, buffer_callback=place)
-        reducers: dict[type, Any] = {**copyreg.dispatch_table, np.ndarray: _reduce_array}  # type: ignore[attr-defined]
+        reducers: dict[type, Any] = {**copyreg.dispatch_table, np.ndarray: _reduce_array}
         tensor = getattr(sys.modules.get("torch"), "Tensor", None)
         if tensor is not None:
             reducers[tensor] = _reduce_tensor
