@@ -1,0 +1,77 @@
+"""Each loader, set up for speed as its documentation advises. Each yields one epoch, in order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from workloads import Workload, stack
+
+WORKERS = 2
+
+
+def reference(dataset: Any, workload: Workload) -> Iterator[Any]:
+    from loadercheck.loaders.reference import Loader
+
+    yield from Loader(
+        dataset, workload.batch_size, num_workers=WORKERS, collate_fn=workload.collate
+    )
+
+
+def torch_default(dataset: Any, workload: Workload) -> Iterator[Any]:
+    """Hands over tensors, which torch moves through shared memory."""
+    from torch.utils.data import DataLoader, default_convert
+
+    collate = workload.collate
+    as_tensors = None if collate is None else lambda samples: default_convert(collate(samples))
+    yield from DataLoader(dataset, workload.batch_size, num_workers=WORKERS, collate_fn=as_tensors)
+
+
+def torch_stack(dataset: Any, workload: Workload) -> Iterator[Any]:
+    """Hands over arrays, which torch moves through a pipe."""
+    from torch.utils.data import DataLoader
+
+    collate = workload.collate or stack
+    yield from DataLoader(dataset, workload.batch_size, num_workers=WORKERS, collate_fn=collate)
+
+
+def grain_processes(dataset: Any, workload: Workload) -> Iterator[Any]:
+    import grain
+    from absl import flags
+
+    flags.FLAGS.mark_as_parsed()
+    yield from (
+        grain.MapDataset.source(dataset)
+        .batch(workload.batch_size, batch_fn=workload.collate or stack)
+        .to_iter_dataset(grain.ReadOptions(num_threads=0, prefetch_buffer_size=0))
+        .mp_prefetch(grain.MultiprocessingOptions(num_workers=WORKERS, per_worker_buffer_size=2))
+    )
+
+
+def spdl_threads(dataset: Any, workload: Workload) -> Iterator[Any]:
+    """One task for each batch: a task for each sample is several times slower on small ones."""
+    from spdl.pipeline import PipelineBuilder
+
+    collate, size, length = workload.collate or stack, workload.batch_size, len(dataset)
+
+    def load(start: int) -> Any:
+        return collate([dataset[index] for index in range(start, min(start + size, length))])
+
+    pipeline = (
+        PipelineBuilder()
+        .add_source(range(0, length, size))
+        .pipe(load, concurrency=WORKERS, output_order="input")
+        .add_sink(2 * WORKERS)
+        .build(num_threads=WORKERS)
+    )
+    with pipeline.auto_stop():
+        yield from pipeline
+
+
+CONTENDERS: dict[str, Callable[[Any, Workload], Iterator[Any]]] = {
+    "reference": reference,
+    "torch": torch_default,
+    "torch, np.stack": torch_stack,
+    "grain": grain_processes,
+    "spdl threads": spdl_threads,
+}

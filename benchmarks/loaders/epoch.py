@@ -1,0 +1,45 @@
+"""A process that runs epochs for one contender: a request on each line, and an answer to each."""
+
+from __future__ import annotations
+
+import json
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from contenders import CONTENDERS
+from workloads import WORKLOADS, arrays, marks, stack
+
+
+def epoch(contender: str, folder: Path, name: str, length: int, verify: bool) -> dict[str, float]:
+    """Time one epoch, from making the loader until it has shut down."""
+    workload = WORKLOADS[name]
+    dataset: Any = workload.source(length, folder)
+    expected = np.arange(length) % 251
+    seen, first = 0, 0.0
+    started = time.perf_counter()
+    for batch in CONTENDERS[contender](dataset, workload):
+        first = first or time.perf_counter() - started
+        stop = min(seen + workload.batch_size, length)
+        intact = np.array_equal(marks(batch), expected[seen:stop])
+        if verify:
+            wanted = (workload.collate or stack)([dataset[index] for index in range(seen, stop)])
+            pairs = zip(arrays(batch), arrays(wanted), strict=True)
+            intact &= all(a.dtype == b.dtype and np.array_equal(a, b) for a, b in pairs)
+        if not intact:
+            raise SystemExit(f"{contender} gave wrong data for {name}, from sample {seen}")
+        seen = stop
+    seconds = time.perf_counter() - started
+    if seen != length:
+        raise SystemExit(f"{contender} gave {seen} of {length} samples for {name}")
+    return {"rate": length / seconds, "first": first}
+
+
+if __name__ == "__main__":
+    # A trainer has its framework loaded whichever loader it uses, and pays for it at every fork.
+    import torch  # noqa: F401
+
+    for line in sys.stdin:
+        print(json.dumps(epoch(sys.argv[1], Path(sys.argv[2]), **json.loads(line))), flush=True)
