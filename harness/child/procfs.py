@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from typing import Iterable
 
 # These serve multiprocessing as a whole and live as long as their parent: they are no workers.
 _SERVICES = ("multiprocessing.resource_tracker", "multiprocessing.forkserver")
@@ -24,6 +25,20 @@ def status(pid: int, name: str = "status") -> dict[str, str]:
 
 def size(fields: dict[str, str], key: str) -> int:
     return int(fields.get(key, "0 kB").split()[0]) * 1024
+
+
+def tree_memory(pids: Iterable[int], in_shm_files: int = 0) -> int:
+    """The PSS of a process tree, less its mapped files.
+
+    A library's share of PSS moves whenever an unrelated process maps it, and the kernel can
+    drop those pages at any time.
+    """
+    private = shared = 0
+    for pid in pids:
+        fields = status(pid, "smaps_rollup")
+        private += size(fields, "Pss_Anon" if "Pss_Anon" in fields else "Pss")
+        shared += size(fields, "Pss_Shmem")
+    return private + max(shared, in_shm_files)
 
 
 def alive(pid: int) -> bool:

@@ -31,6 +31,12 @@ def files(cell_folder: str, private: bool) -> dict[str, int]:
     return sizes
 
 
+def remove_traced(cell_folder: str) -> None:
+    for path in sorted(files(cell_folder, private=False), reverse=True):
+        with contextlib.suppress(OSError):
+            (os.rmdir if os.path.isdir(path) else os.unlink)(path)
+
+
 def own_files() -> dict[str, int]:
     """`files`, asked from inside the cell."""
     question = cell.question()
@@ -43,7 +49,8 @@ def trace_new_files() -> None:
     def claim(path: Any) -> None:
         if isinstance(path, (str, bytes, os.PathLike)):
             path = os.path.normpath(os.fsdecode(path))
-            if path.startswith(FOLDER + "/") and not os.path.lexists(path) and path != log:
+            ours = path.startswith(os.path.dirname(log))  # TMPDIR may itself be in /dev/shm.
+            if path.startswith(FOLDER + "/") and not ours and not os.path.lexists(path):
                 cell.append_line(log, path)
 
     def audit(event: str, arguments: tuple[Any, ...]) -> None:

@@ -41,9 +41,19 @@ def this_cells_backend() -> Backend:
         multiprocessing.set_start_method(question["start_method"], force=True)
     adapter = resolve(question["adapter"])
     if not (inspect.isclass(adapter) and issubclass(adapter, Backend)):
+        _require_loader_signature(adapter)
         adapter = type("Adapter", (PlainCallable,), {"loader_class": staticmethod(adapter)})
     backend: Backend = adapter(question["workers"], question["start_method"], question["seed"])
     return backend
+
+
+def _require_loader_signature(factory: Any) -> None:
+    try:
+        inspect.signature(factory).bind_partial(None, batch_size=1)
+    except TypeError as error:
+        raise SetupError(f"it cannot be called with a dataset and batch_size: {error}") from None
+    except ValueError:  # Native code may have no signature.
+        pass
 
 
 class PlainCallable(DataLoaderBackend):

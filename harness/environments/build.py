@@ -1,0 +1,105 @@
+"""From a recipe to an interpreter with its packages."""
+
+import functools
+import platform
+import sys
+import sysconfig
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from . import cache, index, pythons
+from .cache import BuildError
+
+LOCK = "requirements.txt"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    python: str | None = None  # None is the interpreter that runs loadercheck, as it is.
+    packages: tuple[str, ...] = ()
+    overrides: tuple[str, ...] = ()  # These hold whatever other packages declare.
+    locked: tuple[str, ...] = ()  # Every other package's version, where it still fits.
+    variables: tuple[tuple[str, str], ...] = ()
+    # A reproducer's needs lie in a folder of their own, so that all share one large environment.
+    needs: tuple[str, ...] = ()  # Added if they are missing.
+    pinned_needs: tuple[str, ...] = ()  # Added in front of what is there.
+    resolved_on: str = ""  # The date, for a recipe that asks for the newest release.
+
+
+@dataclass(frozen=True)
+class Environment:
+    python: str
+    path: tuple[str, ...]
+
+
+def name_of(requirement: str) -> str:
+    return canonicalize_name(Requirement(requirement).name)
+
+
+def get(recipe: Recipe) -> Environment:
+    outcome = _attempt(recipe)
+    if isinstance(outcome, str):
+        raise BuildError(outcome)
+    return outcome
+
+
+@functools.cache
+def _attempt(recipe: Recipe) -> Environment | str:
+    """A failure is remembered for this process alone, so the next run tries again."""
+    try:
+        python, folders = sys.executable, sys.path
+        if recipe.python is not None:
+            root = _base(recipe)
+            python = str(root / "bin" / "python")
+            folders = [str(folder) for folder in root.glob("lib/*/site-packages")]
+        extras = {name_of(pin): pin for pin in recipe.pinned_needs}
+        missing = [
+            need
+            for need in recipe.needs
+            if name_of(need) not in extras
+            and not any(metadata.distributions(name=name_of(need), path=folders))
+        ]
+        path = [_extra(recipe, python, pin, exact=True) for pin in extras.values()]
+        path += [_extra(recipe, python, need, exact=False) for need in missing]
+        return Environment(python, tuple(path))
+    except BuildError as error:
+        return f"cannot build the environment {recipe.name}: {error}"
+
+
+def resolve(recipe: Recipe, python: str, folder: Path, *options: str) -> Path:
+    """Write every package's version into the folder's lock file."""
+    for name, lines in (("in", recipe.packages), ("overrides", recipe.overrides)):
+        (folder / f"{name}.txt").write_text("\n".join(lines))
+    (folder / LOCK).write_text("\n".join(recipe.locked))  # uv keeps what it finds there.
+    files = (folder / "in.txt", "--overrides", folder / "overrides.txt", "-o", folder / LOCK)
+    index.uv("pip", "compile", "--python", python, "--no-header", "--no-annotate", *files, *options)
+    return folder / LOCK
+
+
+def _base(recipe: Recipe) -> Path:
+    def build(root: Path) -> None:
+        assert recipe.python is not None
+        index.uv("venv", "--no-project", "--python", pythons.find(recipe.python), root)
+        python = str(root / "bin" / "python")
+        lock = resolve(recipe, python, root)
+        index.uv("pip", "install", "--python", python, "--no-deps", "-r", lock)
+
+    key = [recipe.python, recipe.packages, recipe.overrides, recipe.locked, recipe.resolved_on]
+    return cache.ensure(cache.entry("environments", recipe.name, key), build, "bin/python")
+
+
+def _extra(recipe: Recipe, python: str, need: str, exact: bool) -> str:
+    def build(root: Path) -> None:
+        # A need's version is only a wish: an old Python takes the newest that it can run.
+        wanted = Recipe(need, packages=(need if exact else name_of(need),), locked=(need,))
+        lock = resolve(wanted, python, root, "--no-deps")
+        index.uv("pip", "install", "--python", python, "--no-deps", "-r", lock, "--target", root)
+
+    key = [need, exact, recipe.python or platform.python_version(), sysconfig.get_platform()]
+    name = need.replace("==", "-") if exact else name_of(need)
+    return str(cache.ensure(cache.entry("environments", name, key), build))

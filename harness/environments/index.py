@@ -1,0 +1,99 @@
+"""The package index, reached as the user has told pip to reach it."""
+
+import ast
+import functools
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from packaging.version import InvalidVersion, Version
+from uv import find_uv_bin
+
+from ..supervisor.linux import die_with_parent
+from . import cache
+from .cache import BuildError
+
+_LONGEST_BUILD = 3600
+
+
+def run(*command: str | Path, variables: dict[str, str] | None = None) -> str:
+    try:
+        done = subprocess.run(
+            command,
+            env=variables,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=_LONGEST_BUILD,
+            # A build that outlived us would write on after its lock had been released.
+            preexec_fn=die_with_parent if sys.platform == "linux" else None,
+        )
+    except subprocess.TimeoutExpired:
+        raise BuildError(f"{Path(command[0]).name} ran for {_LONGEST_BUILD} s") from None
+    if done.returncode != 0:
+        # Results get published, and an index's address may hold a password.
+        reason = re.sub(r"://[^/@\s]+@", "://****@", " ".join(done.stderr.split()))[-3000:]
+        raise BuildError(reason or f"{Path(command[0]).name} ended with status {done.returncode}")
+    return done.stdout
+
+
+@functools.cache
+def pip_settings() -> dict[str, str]:
+    """What `pip install` would use, from its files and its environment variables."""
+    lines = run(sys.executable, "-m", "pip", "config", "list").splitlines()
+    listed = dict(line.split("=", 1) for line in lines if "=" in line)
+    return {
+        key.removeprefix(section): ast.literal_eval(value)
+        for section in ("global.", "install.", ":env:.")
+        for key, value in listed.items()
+        if key.startswith(section)
+    }
+
+
+def uv_variables(pip: dict[str, str]) -> dict[str, str]:
+    """pip's settings in uv's terms. What the user has set for uv itself comes first."""
+    translated = {
+        "UV_INDEX_URL": pip.get("index-url"),
+        "UV_EXTRA_INDEX_URL": " ".join(pip.get("extra-index-url", "").split()),
+        "UV_FIND_LINKS": ",".join(pip.get("find-links", "").split()),
+        "UV_INSECURE_HOST": " ".join(pip.get("trusted-host", "").split()),
+        "UV_HTTP_TIMEOUT": pip.get("timeout", pip.get("default-timeout", "")).partition(".")[0],
+        "SSL_CLIENT_CERT": pip.get("client-cert"),
+        "ALL_PROXY": pip.get("proxy"),
+        "UV_INDEX_STRATEGY": "unsafe-best-match",  # As pip does: every index counts alike.
+        "UV_CACHE_DIR": str(cache.folder() / "downloads" / "uv"),
+        "UV_PYTHON_DOWNLOADS": "never",
+    }
+    variables = {name: value for name, value in translated.items() if value} | dict(os.environ)
+    if certificates := pip.get("cert"):
+        variables["SSL_CERT_DIR" if os.path.isdir(certificates) else "SSL_CERT_FILE"] = certificates
+    return variables
+
+
+def uv(*arguments: str | Path) -> str:
+    pip = pip_settings()
+    if arguments[0] == "pip" and pip.get("no-index", "").lower() in ("1", "true", "yes", "on"):
+        arguments = (*arguments, "--no-index")
+    # --no-config: the project in the current folder has no say in a backend's environment.
+    options = ("--no-config", "--color=never")
+    return run(find_uv_bin(), *options, *arguments, variables=uv_variables(pip))
+
+
+def releases(package: str, pythons: list[str]) -> list[Version]:
+    """Every release that the index has for any of these Pythons, oldest first."""
+    found = set()
+    for python in pythons:
+        options = ("--pre", "--ignore-requires-python", f"--python-version={python}", package)
+        try:
+            listing = run(sys.executable, "-m", "pip", "index", "versions", *options)
+        except BuildError:
+            continue
+        for text in listing.partition("Available versions:")[2].partition("\n")[0].split(","):
+            try:
+                found.add(Version(Version(text).public))
+            except InvalidVersion:
+                continue
+    return sorted(found)

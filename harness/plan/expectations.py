@@ -1,0 +1,123 @@
+"""Known failures. A cell that has none is expected to pass."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+from ..declare import START_METHODS
+from ..usage import unknown
+from ..verdicts import FAILURES
+from .tables import Table
+
+FORMAT = 1
+UPSTREAM = ("bug", "documented", "unreported")
+METHODS = (*START_METHODS, "threads")
+
+
+@dataclass(frozen=True)
+class Known:
+    reproducer: str
+    verdict: str
+    signature: str
+    upstream: str
+    url: str = ""
+    note: str = ""
+    backend: str = ""
+    versions: tuple[str, ...] = ()
+    workers: str | tuple[int, ...] = ""
+    start_methods: tuple[str, ...] = ()
+
+    def covers(self, backend: str, workers: int, start_method: str) -> bool:
+        if isinstance(self.workers, str):
+            counted = SpecifierSet(self.workers).contains(str(workers))
+        else:
+            counted = workers in self.workers
+        method = start_method in self.start_methods or not self.start_methods
+        return counted and method and self.backend in ("", backend)
+
+    def holds_for(self, versions: Mapping[str, str]) -> bool:
+        return all(satisfied(requirement, versions) for requirement in self.versions)
+
+
+def satisfied(requirement: str, versions: Mapping[str, str]) -> bool:
+    wanted = Requirement(requirement)
+    found = {canonicalize_name(name): version for name, version in versions.items()}
+    try:
+        version = Version(found.get(canonicalize_name(wanted.name), ""))
+    except InvalidVersion:
+        return False
+    return wanted.specifier.contains(version, prereleases=True)
+
+
+def read_file(path: Path, reproducers: Collection[str]) -> tuple[Known, ...]:
+    table = Table.read(path)
+    if table.get("format", int, FORMAT) != FORMAT:
+        table.fail("format", f"this loadercheck reads format {FORMAT}: upgrade it")
+    table.allow("format", "known")
+    return read_entries(table, reproducers)
+
+
+def read_entries(table: Table, reproducers: Collection[str]) -> tuple[Known, ...]:
+    return tuple(_known(entry, reproducers) for entry in table.entries("known"))
+
+
+def _known(entry: Table, reproducers: Collection[str]) -> Known:
+    entry.allow(*Known.__dataclass_fields__)
+    known = Known(
+        reproducer=entry.choice("reproducer", reproducers),
+        verdict=entry.choice("verdict", FAILURES),
+        signature=_signature(entry),
+        upstream=entry.choice("upstream", UPSTREAM, "unreported"),
+        url=entry.get("url", str, ""),
+        note=entry.get("note", str, ""),
+        backend=entry.get("backend", str, ""),
+        versions=requirements(entry, "versions"),
+        workers=_workers(entry),
+        start_methods=start_methods(entry),
+    )
+    if known.upstream != "unreported" and not known.url:
+        entry.fail("upstream", f'upstream = "{known.upstream}" needs the url that says so')
+    return known
+
+
+def _signature(entry: Table) -> str:
+    signature = entry.get("signature", str)
+    try:
+        if re.search(signature, ""):
+            entry.fail("signature", "the signature matches anything: name the symptom")
+    except re.error as error:
+        entry.fail("signature", f"the signature is not a regular expression: {error}")
+    return signature
+
+
+def _workers(entry: Table) -> str | tuple[int, ...]:
+    value = entry.values.get("workers", "")
+    counts = value if isinstance(value, list) else [value]
+    if counts and all(type(count) is int and count >= 0 for count in counts):
+        return tuple(counts)
+    try:
+        return str(SpecifierSet(value if isinstance(value, str) else repr(value)))
+    except InvalidSpecifier:
+        entry.fail("workers", f'workers must be like ">=1" or [2, 4], not {value!r}')
+
+
+def requirements(entry: Table, key: str) -> tuple[str, ...]:
+    for text in entry.texts(key):
+        try:
+            Requirement(text)
+        except InvalidRequirement:
+            entry.fail(key, f'{key} must be like "package>=1.2,<2", not {text!r}')
+    return entry.texts(key)
+
+
+def start_methods(entry: Table) -> tuple[str, ...]:
+    for method in entry.texts("start_methods"):
+        if method not in METHODS:
+            entry.fail("start_methods", unknown("start method", method, METHODS))
+    return entry.texts("start_methods")

@@ -1,0 +1,74 @@
+"""Reading TOML so that every mistake is named with its file and line."""
+
+import re
+import tomllib
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn, TypeVar
+
+from ..usage import UsageError, unknown
+
+T = TypeVar("T")
+_KINDS = {str: "text in quotes", int: "a whole number", bool: "true or false", dict: "a table"}
+
+
+@dataclass(frozen=True)
+class Table:
+    values: dict[str, Any]
+    path: Path
+    lines: list[str]
+    start: int = 0  # Where this table begins; tomllib keeps no places.
+
+    @classmethod
+    def read(cls, path: Path) -> "Table":
+        try:
+            text = path.read_text(encoding="utf-8-sig")
+            return cls(tomllib.loads(text), path, text.split("\n"))
+        except OSError as error:
+            raise UsageError(f"cannot read {path}: {error.strerror}") from None
+        except UnicodeDecodeError as error:
+            raise UsageError(f"{path} is not UTF-8 text (at byte {error.start})") from None
+        except tomllib.TOMLDecodeError as error:
+            raise UsageError(f"{path} is not valid TOML: {error}") from None
+
+    def fail(self, key: str, problem: str) -> NoReturn:
+        pattern = re.compile(rf"""\s*\[*\s*["']?{re.escape(key)}\b""")
+        places = (n for n in range(self.start, len(self.lines)) if pattern.match(self.lines[n]))
+        line = next(places, self.start) if key in self.values else self.start
+        raise UsageError(f"{self.path}, line {line + 1}: {problem}")
+
+    def allow(self, *keys: str) -> None:
+        for key in self.values:
+            if key not in keys:
+                self.fail(key, unknown("key", key, keys))
+
+    def get(self, key: str, kind: type[T], default: T | None = None) -> T:
+        value = self.values.get(key, default)
+        if value is None:
+            self.fail(key, f"this entry needs {key} = ...")
+        if not isinstance(value, kind):
+            self.fail(key, f"{key} must be {_KINDS[kind]}, not {value!r}")
+        return value
+
+    def choice(self, key: str, choices: Collection[str], default: str | None = None) -> str:
+        value = self.get(key, str, default)
+        if value not in choices:
+            self.fail(key, unknown(key, value, choices))
+        return value
+
+    def texts(self, key: str) -> tuple[str, ...]:
+        """One string or a list of them."""
+        value = self.values.get(key, [])
+        values = value if isinstance(value, list) else [value]
+        if not all(isinstance(one, str) for one in values):
+            self.fail(key, f"{key} must be text in quotes, or a list of it, not {value!r}")
+        return tuple(values)
+
+    def entries(self, key: str) -> Iterator["Table"]:
+        entries = self.values.get(key, [])
+        if not isinstance(entries, list) or not all(isinstance(one, dict) for one in entries):
+            self.fail(key, f"begin each entry with [[{key}]]")
+        header = re.compile(rf"\s*\[\[\s*{key}\s*\]\]")
+        starts = (number for number, line in enumerate(self.lines) if header.match(line))
+        return (Table(values, self.path, self.lines, next(starts, 0)) for values in entries)

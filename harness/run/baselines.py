@@ -1,0 +1,77 @@
+"""What a backend costs in one plain epoch, so that a budget means the same for all of them."""
+
+import json
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from .. import __version__
+from ..environments import cache
+from ..plan.cell import Cell
+from ..supervisor.launch import supervise
+from ..supervisor.record import Order
+from .judge import judge
+
+
+class Baseline(NamedTuple):
+    bytes: int
+    seconds: float
+
+
+_measured: dict[Path, Baseline | None] = {}
+
+
+def plain_epoch(order: Order, adapter: str) -> Order:
+    question = {"adapter": adapter, "function": "loadercheck.child.baseline:plain_epoch"}
+    return replace(
+        order,
+        question=order.question | question | {"dataset": ""},
+        timeout=order.startup_seconds,
+        budget=order.startup_bytes,
+    )
+
+
+def applied(cell: Cell, order: Order) -> Order:
+    baseline = _baseline(cell, order)
+    if baseline is None:
+        return order
+    return replace(
+        order,
+        baseline=baseline.bytes,
+        # Every worker may get a copy of a user's dataset, and its pickle on the way there.
+        ready_copies=2 * (1 + cell.workers) if cell.request.dataset else 0,
+        # Eight spawned workers can take longer to start than a reproducer takes to run.
+        timeout=order.timeout + min(20 * baseline.seconds, 600),
+    )
+
+
+def _baseline(cell: Cell, order: Order) -> Baseline | None:
+    """None for a backend that has no loader, or fails at a plain epoch."""
+    key = [__version__, order.python, cell.backend.adapter, cell.workers, cell.start_method]
+    path = cache.entry("baselines", cell.backend.environment, key)
+    epoch = plain_epoch(order, cell.backend.adapter)
+    if path not in _measured:
+        # The user's own packages change between runs, under the same path.
+        _measured[path] = _measure(epoch) if cell.in_own_interpreter else _stored(path, epoch)
+    return _measured[path]
+
+
+def _stored(path: Path, epoch: Order) -> Baseline | None:
+    try:
+        with cache.lock(path):
+            with suppress(FileNotFoundError, ValueError, TypeError):
+                return Baseline(*json.loads(path.read_text()))
+            baseline = _measure(epoch)
+            if baseline is not None:
+                path.write_text(json.dumps(baseline))
+            return baseline
+    except OSError:  # A cache that cannot be written only costs time.
+        return _measure(epoch)
+
+
+def _measure(epoch: Order) -> Baseline | None:
+    record = supervise(epoch)
+    if not record.answer or judge(record, kills=True).verdict not in ("pass", "orphan"):
+        return None
+    return Baseline(record.peak_bytes, record.seconds_since_ready)

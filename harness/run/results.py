@@ -1,0 +1,57 @@
+"""The results file. docs/results.md describes each field."""
+
+from typing import Any, TypedDict
+
+FORMAT = 1
+
+
+class KnownFailure(TypedDict):
+    signature: str
+    upstream: str  # bug, documented, unreported, or twin
+    url: str
+    note: str
+
+
+class CellResult(TypedDict):
+    reproducer: str
+    backend: str
+    workers: int
+    start_method: str
+    pins: dict[str, str]
+    newest: bool
+    dataset: str
+    versions: dict[str, str]
+    seed: int
+    verdict: str
+    expected: str
+    as_expected: bool  # False as well for the expected verdict with another symptom.
+    known: KnownFailure | None
+    headline: str
+    detail: str
+    command: str
+    kind: str
+    rule: str
+    reports: list[str]
+    seconds: float
+    peak_bytes: int
+    budget_bytes: int
+    limit_bytes: int  # The budget and the backend's baseline.
+    memory: list[tuple[float, int]]  # Seconds and bytes.
+    series: list[dict[str, Any]]  # What leaked: process, signal, and a value for each round.
+
+
+class Run(TypedDict):
+    loadercheck: str
+    started: str
+    seconds: float
+    platform: str
+    cores: int
+    seed: int
+    interrupted: bool
+    missing: list[str]  # Cells that were planned and did not finish.
+
+
+class Results(TypedDict):
+    format: int
+    run: Run
+    cells: list[CellResult]

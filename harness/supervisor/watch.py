@@ -1,0 +1,130 @@
+"""The supervisor's loop: follow a cell until it ends, or has to be ended."""
+
+import json
+import os
+import select
+import signal
+import time
+from pathlib import Path
+from typing import Any
+
+from ..child import cell, shm
+from .gauges import Idleness, Memory
+from .output import Output
+from .record import MOST_EXTRA_SECONDS, Ending, Order, Record
+from .tree import Tree
+
+TICK = 0.05
+
+
+class Abandoned(Exception):
+    """Nobody is waiting for the record any more."""
+
+
+class Watch:
+    def __init__(self, order: Order, folder: Path, private_shm: bool, tree: Tree, pipe: int):
+        self.order, self.folder, self.private_shm = order, folder, private_shm
+        self.tree, self.pipe = tree, pipe
+        self.record, self.output = Record(), Output()
+        self.idleness, self.memory = Idleness(), Memory()
+        self.started = self.ready_at = time.monotonic()
+        self.deadline = self.started + order.startup_seconds
+        self.idle_seconds = order.idle_seconds
+        self.limit = order.startup_bytes
+        self.starting = True  # Imports may wait on anything, so only the deadline ends them.
+        self.ready_bytes = self.events_read = 0
+
+    def run(self) -> Record:
+        record = self.record
+        record.ending = self._follow()
+        now = time.monotonic()
+        record.seconds, record.seconds_since_ready = now - self.started, now - self.ready_at
+        record.exit_status, record.survivors = self.tree.exit_status, len(self.tree.members)
+        if record.ending in ("idle", "timeout"):
+            record.stacks = self.tree.stacks(self.folder / cell.STACKS)
+        record.shm_left = self._shm_files()
+        self.tree.kill()
+        while select.select([self.pipe], [], [], 0)[0] and self.output.read(self.pipe):
+            pass
+        record.output = self.output.text()
+        record.printed_error = self.output.error.decode(errors="replace")
+        record.idle_seconds, record.limit_bytes = self.idle_seconds, self.limit
+        record.peak_bytes, record.memory = self.memory.peak, self.memory.series
+        return record
+
+    def _follow(self) -> Ending:
+        woken, wake = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+        signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        sources = [0, woken, self.pipe]
+        while (ending := self._look()) is None:
+            next_look = time.monotonic() + TICK
+            while (left := next_look - time.monotonic()) > 0:
+                readable = select.select(sources, [], [], left)[0]
+                if 0 in readable:
+                    raise Abandoned
+                if self.pipe in readable and not self.output.read(self.pipe):
+                    sources.remove(self.pipe)
+                if woken in readable:
+                    os.read(woken, 4096)
+                    break
+        return ending
+
+    def _look(self) -> Ending | None:
+        anyone_left = self.tree.refresh()
+        self._read_events()
+        if anyone_left:
+            self.memory.sample(self.tree, sum(self._shm_files().values()), self.limit)
+        if self.memory.peak > self.limit:
+            return "over-budget"
+        if not anyone_left:
+            return "ended"
+        # A pass still has to exit cleanly. Nothing that follows a failure can change it.
+        if self.record.answer and self.record.answer[0] != "pass":
+            return "answered"
+        signs = (self.events_read, (self.folder / cell.HEARTBEAT).stat().st_mtime_ns)
+        idle = self.idleness.seconds(self.tree, signs)
+        if idle >= self.idle_seconds and not self.starting:
+            return "idle"
+        last = self.started + self.order.startup_seconds + self.order.timeout + MOST_EXTRA_SECONDS
+        return "timeout" if time.monotonic() > min(self.deadline, last) else None
+
+    def _shm_files(self) -> dict[str, int]:
+        return shm.files(str(self.folder), self.private_shm)
+
+    def _read_events(self) -> None:
+        with (self.folder / cell.EVENTS).open("rb") as events:
+            events.seek(self.events_read)
+            for line in events:
+                if line.endswith(b"\n"):
+                    self.events_read += len(line)
+                    self._hear(json.loads(line))
+
+    def _hear(self, event: dict[str, Any]) -> None:
+        order, record, now = self.order, self.record, time.monotonic()
+        match event.pop("event"):
+            case "versions":
+                record.versions = event["versions"]
+            case "ready":
+                record.ready, self.starting, self.ready_bytes = True, False, event["memory"]
+                self.ready_at, self.deadline = now, now + order.timeout
+                self.limit = order.baseline + order.budget + order.ready_copies * self.ready_bytes
+                self.memory.peak = 0  # What an import needs for a moment is not the loader's.
+                self.memory.add(self.ready_bytes)
+            case "trainer-starting":
+                self.starting, self.deadline = True, now + order.startup_seconds
+                self.limit += self.ready_bytes
+            case "trainer-ready":
+                self.starting, self.deadline = False, now + order.timeout
+            case "patience":
+                self.idle_seconds += event["idle_seconds"]
+                self.deadline += event["seconds"]
+                self.limit += event["bytes"]
+            case "memory":
+                self.memory.add(event["bytes"])
+            case "note":
+                record.notes.append(event["text"])
+            case "series":
+                record.series.append(event)
+            case "answer":
+                record.answer = record.answer or (event["verdict"], event["detail"])
