@@ -79,12 +79,15 @@ def _import(module: str, path: Path) -> Any:
         raise DeclarationError(f"{path}, line {lines[-1] if lines else 1}: {name}{error}") from None
 
 
+def is_reproducer(path: Path) -> bool:
+    helper = path.name.startswith(("_", ".", "test_", "conftest."))
+    return path.suffix == ".py" and not helper
+
+
 def find(private_folders: Sequence[Path] = ()) -> dict[str, Entry]:
     entries: dict[str, Entry] = {}
     for folder in (CORPUS, DATASET_CHECKS, *private_folders):
-        for path in sorted(folder.glob("*.py")):
-            if path.name.startswith(("_", ".", "test_")) or path.name == "conftest.py":
-                continue
+        for path in sorted(filter(is_reproducer, folder.iterdir())):
             if path.stem in entries:
                 raise UsageError(f"{path} has the name of {entries[path.stem].path}: rename it")
             entries[path.stem] = Entry(path)

@@ -29,6 +29,15 @@ class Cell:
         return "-".join([self.backend.name, str(self.workers), self.start_method, *self._pins])
 
     @property
+    def file(self) -> str:
+        return f"reproducers/{'dataset/' * self.entry.judges_dataset}{self.entry.name}.py"
+
+    @property
+    def id(self) -> str:
+        """pytest's node id, which is the same in a checkout and in an installation."""
+        return f"{self.file}::{self.label}"
+
+    @property
     def _pins(self) -> tuple[str, ...]:
         return spell(self.pins)
 

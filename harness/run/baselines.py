@@ -24,11 +24,12 @@ _measured: dict[Path, Baseline | None] = {}
 
 def plain_epoch(order: Order, adapter: str) -> Order:
     question = {"adapter": adapter, "function": "loadercheck.child.baseline:plain_epoch"}
+    workers, forked = order.question["workers"], order.question["start_method"] == "fork"
     return replace(
         order,
         question=order.question | question | {"dataset": ""},
-        timeout=order.startup_seconds,
-        budget=order.startup_bytes,
+        timeout=5 + workers * (1 if forked else 15),
+        budget=(1 + workers) << 29,
     )
 
 

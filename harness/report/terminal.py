@@ -1,0 +1,61 @@
+"""The tables that end a run."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from ..run.results import CellResult
+from .text import columns
+
+
+def _word(cell: CellResult) -> str:
+    if not cell["as_expected"]:
+        return f"!{cell['verdict'].upper()}"
+    return "-" if cell["verdict"] == "unsupported" else cell["verdict"]
+
+
+def matrix(cells: Sequence[CellResult]) -> str:
+    """Reproducers by backends. Where the cells of one square differ, it names their workers."""
+    squares: dict[str, dict[str, list[CellResult]]] = {}
+    for cell in cells:
+        squares.setdefault(cell["reproducer"], {}).setdefault(cell["backend"], []).append(cell)
+    backends = list(dict.fromkeys(cell["backend"] for cell in cells))
+    rows = [[name, *(_square(row.get(one, [])) for one in backends)] for name, row in squares.items()]
+    legend = "lower case: as expected   !CAPITALS: unexpected   -: unsupported   @2: at 2 workers"
+    return f"{columns([['reproducer', *backends], *rows])}\n\n{legend}"
+
+
+def _square(cells: list[CellResult]) -> str:
+    workers: dict[str, dict[str, None]] = {}
+    for cell in cells:
+        workers.setdefault(_word(cell), {})[str(cell["workers"])] = None
+    if len(workers) == 1:
+        return next(iter(workers))
+    return " ".join(f"{word}@{','.join(counts)}" for word, counts in workers.items())
+
+
+def releases(cells: Sequence[CellResult]) -> str:
+    rows = [["reproducer", "backend", "release", "verdict", ""]]
+    for cell in cells:
+        pins = ", ".join(f"{name} {version}" for name, version in cell["pins"].items())
+        rows.append([cell["reproducer"], cell["backend"], pins, _word(cell), cell["headline"][:60]])
+    return columns(rows)
+
+
+def tally(cells: Sequence[CellResult]) -> str:
+    words = {"pass": "passed", "unsupported": "unsupported"}
+    counts = Counter(
+        words.get(cell["verdict"], "failed as expected") if cell["as_expected"] else "unexpected"
+        for cell in cells
+    )
+    groups = ("passed", "failed as expected", "unsupported", "unexpected")
+    return f"{len(cells)} cells: " + ", ".join(f"{counts[group]} {group}" for group in groups)
+
+
+def has_more_to_say(cell: CellResult) -> bool:
+    """pytest has already shown each unexpected cell in full."""
+    return cell["as_expected"] and bool(cell["headline"]) and cell["verdict"] != "unsupported"
+
+
+def title(cell: CellResult) -> str:
+    place = f"{cell['reproducer']} on {cell['backend']}, {cell['workers']} workers"
+    return f"{place}: {cell['verdict']}" + ", as expected" * (cell["verdict"] != "pass")

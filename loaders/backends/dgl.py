@@ -1,0 +1,29 @@
+"""DGL's graphs."""
+
+from __future__ import annotations
+
+from typing import Any, Sequence
+
+import dgl
+from numpy.typing import NDArray
+
+from loadercheck import Backend
+from loadercheck.fixtures.checks import as_array
+
+
+class Adapter(Backend):
+    def frozen_in_degrees(self, graphs: Sequence[Any]) -> NDArray[Any]:
+        batch = dgl.batch([_build(edges) for edges in graphs])
+        if hasattr(batch, "create_formats_"):
+            batch.create_formats_()
+        else:
+            batch.readonly()
+        return as_array(batch.in_degrees())
+
+
+def _build(edges: Any) -> Any:
+    graph = dgl.DGLGraph()
+    graph.add_nodes(edges.num_nodes)
+    graph.add_edges(edges.sources, edges.targets)
+    graph.ndata["features"] = dgl.backend.zerocopy_from_numpy(edges.features)
+    return graph

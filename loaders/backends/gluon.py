@@ -1,0 +1,69 @@
+"""MXNet's `gluon.data.DataLoader` and `ImageRecordDataset`."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any, Callable, Iterable
+
+from mxnet.gluon import data
+from mxnet.gluon.data import dataloader
+from mxnet.recordio import MXIndexedRecordIO
+
+from loadercheck import Backend
+from loadercheck.backend import require_arguments
+
+
+class Adapter(Backend):
+    def make_loader(
+        self,
+        dataset: Any,
+        batch_size: int = 1,
+        shuffle: bool = False,
+        drop_last: bool = False,
+        collate_fn: Callable[[Any], Any] | None = None,
+        worker_init_fn: Callable[[int], object] | None = None,
+    ) -> Iterable[Any]:
+        options = {
+            "last_batch": "discard" if drop_last else "keep",
+            "batchify_fn": collate_fn,
+            "num_workers": self.workers,
+        }
+        if self.start_method == "threads":
+            options["thread_pool"] = True
+        require_arguments(data.DataLoader, options)
+        if worker_init_fn is not None:
+            _patch_worker_function(worker_init_fn)
+        loader: Iterable[Any] = data.DataLoader(dataset, batch_size, shuffle, **options)
+        return loader
+
+    def records(
+        self, path: Path, transform: Callable[[Any, float], Any], before_read: Callable[[], None]
+    ) -> Any:
+        seek = MXIndexedRecordIO.seek
+
+        def seek_and_pause(reader: Any, key: Any) -> None:
+            seek(reader, key)
+            before_read()
+
+        # On the class, since later releases make a new reader in each worker.
+        MXIndexedRecordIO.seek = seek_and_pause
+        images = data.vision.ImageRecordDataset(str(path))
+        return images.transform(lambda image, label: transform(image.asnumpy(), float(label)))
+
+
+def _patch_worker_function(hook: Callable[[int], object]) -> None:
+    """Gluon has no hook at worker start. The reported workaround wraps its private function."""
+    name = "worker_loop" if hasattr(dataloader, "worker_loop") else "_worker_fn"
+    original = getattr(dataloader, name)
+    started: list[int] = []
+
+    def patched(*args: Any, **kwargs: Any) -> Any:
+        if os.getpid() not in started:
+            hook(0)
+            started.append(os.getpid())
+        return original(*args, **kwargs)
+
+    # The pool pickles its function by name.
+    patched.__module__, patched.__qualname__ = dataloader.__name__, name
+    setattr(dataloader, name, patched)

@@ -1,0 +1,21 @@
+"""`multiprocessing.Pool.imap`, with a pool for each epoch."""
+
+from __future__ import annotations
+
+import multiprocessing
+from typing import Any, Iterator
+
+from loadercheck import DataLoaderBackend
+
+from ._mapping import MappingLoader, fetch_in_worker, start_worker
+
+
+class PoolLoader(MappingLoader):
+    def in_workers(self, batches: Iterator[list[int]]) -> Iterator[Any]:
+        context = multiprocessing.get_context(self.start_method)
+        with context.Pool(self.workers, start_worker, self.initargs(context)) as pool:
+            yield from pool.imap(fetch_in_worker, batches)
+
+
+class Adapter(DataLoaderBackend):
+    loader_class = PoolLoader

@@ -1,0 +1,48 @@
+"""Our own loader, record reader and graphs."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Callable, Iterable, Sequence
+
+from numpy.typing import NDArray
+
+from loadercheck import DataLoaderBackend
+from loadercheck.fixtures.records import decode
+from loadercheck.loaders.reference import Graph, Loader, RecordIODataset, batch_graphs
+
+
+class Adapter(DataLoaderBackend):
+    """A twin subclasses this, and replaces the part that carries its fault."""
+
+    loader_class = Loader
+    reader_class = RecordIODataset
+    graph_class = Graph
+
+    def make_stream(self, samples: Iterable[Any], **options: Any) -> Iterable[Any]:
+        return self.make_loader(samples, **options)
+
+    def records(
+        self, path: Path, transform: Callable[[Any, float], Any], before_read: Callable[[], None]
+    ) -> Any:
+        return Images(self.reader_class(path), transform, before_read)
+
+    def frozen_in_degrees(self, graphs: Sequence[Any]) -> NDArray[Any]:
+        frozen = batch_graphs(self.graph_class(*edges) for edges in graphs).freeze()
+        degrees: NDArray[Any] = frozen.in_degrees()
+        return degrees
+
+
+class Images:
+    def __init__(
+        self, reader: Any, transform: Callable[[Any, float], Any], before_read: Callable[[], None]
+    ) -> None:
+        self.reader, self.transform = reader, transform
+        self.before_read = before_read
+
+    def __len__(self) -> int:
+        return len(self.reader)
+
+    def __getitem__(self, index: int) -> Any:
+        self.before_read()  # The reader has no seek for this to come after.
+        return self.transform(*decode(self.reader[index]))

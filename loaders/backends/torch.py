@@ -1,0 +1,45 @@
+"""`torch.utils.data.DataLoader`."""
+
+from __future__ import annotations
+
+from typing import Any, Iterable, Iterator
+
+import torch
+from torch.utils.data import DataLoader, DistributedSampler, IterableDataset
+
+from loadercheck import DataLoaderBackend, Unsupported
+
+
+class Samples(IterableDataset):  # type: ignore[misc]
+    def __init__(self, samples: Iterable[Any]) -> None:
+        self.samples = samples
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.samples)
+
+
+class Adapter(DataLoaderBackend):
+    loader_class = DataLoader
+
+    def make_loader(
+        self,
+        dataset: Any,
+        seed: int | None = None,
+        rank: int = 0,
+        world_size: int = 1,
+        **options: Any,
+    ) -> Iterable[Any]:
+        if seed is not None:
+            options["generator"] = torch.Generator().manual_seed(seed)
+        if world_size > 1:
+            if isinstance(dataset, IterableDataset):
+                raise Unsupported("DistributedSampler shards only map-style datasets")
+            shuffle = options.pop("shuffle", False)
+            options["sampler"] = DistributedSampler(dataset, world_size, rank, shuffle, seed or 0)
+        return super().make_loader(dataset, **options)
+
+    def make_stream(self, samples: Iterable[Any], **options: Any) -> Iterable[Any]:
+        return self.make_loader(Samples(samples), **options)
+
+    def start_epoch(self, loader: Any, epoch: int) -> None:
+        super().start_epoch(loader.sampler, epoch)

@@ -1,0 +1,27 @@
+"""A worker that fails to start just dies, and the parent does not look out for that."""
+
+from loadercheck import twin
+from loadercheck.loaders.backends.reference import Adapter
+from loadercheck.loaders.reference import Loader
+from loadercheck.loaders.reference.team import Member, Team
+from loadercheck.loaders.reference.worker import Worker
+
+
+class DiesUnreported(Worker):
+    def report_broken(self, error: BaseException) -> None:
+        raise error
+
+
+class NeverLooks(Team):
+    def worker_died(self, member: Member) -> None:
+        pass
+
+
+class TrustingLoader(Loader):
+    worker_class = DiesUnreported
+    team_class = NeverLooks
+
+
+@twin(verdict="hang", signature="RecursionError")
+class Twin(Adapter):
+    loader_class = TrustingLoader

@@ -1,0 +1,1 @@
+"""Questions for any dataset, asked with `--dataset`. They judge it, and not the loader."""

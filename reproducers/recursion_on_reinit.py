@@ -1,0 +1,40 @@
+"""An error while a worker starts reaches the caller.
+
+A workaround wrapped Gluon's worker function to reopen a record file. Run twice in a notebook, the
+wrapper saved itself as the original and recursed. That much is the user's mistake. But the
+worker died, and the parent waited for it for ever.
+"""
+
+from loadercheck import Backend, Unsupported, WrongError, reproducer
+from loadercheck.fixtures.datasets import Numbered
+from loadercheck.fixtures.sync import Flag
+
+
+class PatchedTwice:
+    def __init__(self) -> None:
+        self.called = Flag()
+        self.original = self  # What the second run of the notebook's cell saved.
+
+    def __call__(self, worker_id: int) -> None:
+        self.called.set()
+        self.original(worker_id)
+
+
+@reproducer(
+    report="https://github.com/apache/mxnet/issues/9974",
+    kind="errors",
+    min_workers=1,
+    timeout=10,
+    memory="200 MiB",
+)
+def recursion_on_reinit(backend: Backend) -> None:
+    hook = PatchedTwice()
+    try:
+        list(backend.loader(Numbered(32), batch_size=4, worker_init_fn=hook))
+    except Exception:
+        if not hook.called.is_set():
+            raise
+        return
+    if not hook.called.is_set():
+        raise Unsupported("the hook at worker start was never called")
+    raise WrongError("a worker's RecursionError at start was swallowed: the epoch ended normally")
