@@ -60,8 +60,9 @@ class Channel:
         """Return a message and the descriptor that came with it. EOFError means nobody is there."""
         try:
             data, rights, flags, _ = self.socket.recvmsg(PACKET, _ROOM_FOR_FDS, _CLOEXEC)
-        except ConnectionError:
-            raise EOFError from None
+        except ConnectionResetError:
+            # The peer left messages unread. Linux says so once, ahead of what the peer had sent.
+            return self.receive()
         if not data:
             raise EOFError
         fds = [fd for _, _, packed in rights for (fd,) in _FD.iter_unpack(packed)]

@@ -81,7 +81,7 @@ class Collator:
             try:
                 return np.array(values, _dtype(first))
             except OverflowError:
-                row = max(range(len(values)), key=lambda row: abs(values[row]))
+                row = max(range(len(values)), key=lambda row: max(values[row], ~values[row]))
                 message = f"sample {self.names[row]!r} does not fit int64{_at(path)}"
                 raise OverflowError(message) from None
         if _is_tensor(first):
@@ -215,10 +215,12 @@ def _keys(value: Any) -> Sequence[Any] | None:
 def _assemble(first: Any, fields: list[Any]) -> Any:
     if isinstance(first, Mapping):
         plain = dict(zip(first, fields))
-        try:
-            return type(first)(plain)  # type: ignore[call-arg]
-        except TypeError:  # A defaultdict, for one, is not built from its items.
-            return plain
+        # Not every mapping is built from its items: a defaultdict raises, and others misread them.
+        with suppress(Exception):
+            built = type(first)(plain)  # type: ignore[call-arg]
+            if type(first) is dict or all(built[key] is plain[key] for key in plain):
+                return built
+        return plain
     return type(first)(*fields) if hasattr(first, "_fields") else fields
 
 

@@ -12,6 +12,10 @@ class WorkerTraceback(Exception):
     """The `__cause__` of an exception from a worker. Its text is the traceback there."""
 
 
+class UnreadableBatch(RuntimeError):
+    """A batch pickled in its worker, but does not unpickle here."""
+
+
 class Report(NamedTuple):
     """An exception, in parts that are sure to pickle and that can fail to load one by one."""
 
@@ -41,7 +45,7 @@ class Courier:
             lineage=[(c.__module__, c.__qualname__, _dump(c)) for c in type(error).__mro__],
             args=_dump(error.args),
             attributes={name: _dump(value) for name, value in vars(error).items()},
-            message=_message(error),
+            message=message_of(error),
             traceback="\n".join([f"in {origin}", text.rstrip(), *notes]),
         )
 
@@ -61,7 +65,7 @@ def _rebuild(report: Report) -> BaseException:
     module, name, _ = report.lineage[0]
     whole = _load(report.whole)
     same_type = isinstance(whole, BaseException) and type(whole).__qualname__ == name
-    if same_type and _message(whole) == report.message:
+    if same_type and message_of(whole) == report.message:
         return whole  # type: ignore[no-any-return]
     # Pickle calls the constructor with `args`, which suits few constructors of one's own.
     for depth, entry in enumerate(report.lineage):
@@ -69,7 +73,7 @@ def _rebuild(report: Report) -> BaseException:
             kind = _load(entry[2]) or _local_class(*entry[:2])
             if depth == 0:
                 error = _instance(kind, report)
-                if _message(error) == report.message:
+                if message_of(error) == report.message:
                     return error
             body = {"__module__": module, "__qualname__": name, "__str__": lambda _: report.message}
             return _instance(type(name.rpartition(".")[2], (kind,), body), report)
@@ -99,7 +103,7 @@ def _local_class(module: str, name: str) -> type[BaseException]:
     return matches.pop()
 
 
-def _message(error: BaseException) -> str:
+def message_of(error: BaseException) -> str:
     try:
         return str(error)
     except Exception:

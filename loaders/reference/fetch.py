@@ -99,7 +99,7 @@ class Fetcher:
         for index in indices:
             try:
                 sample = dataset[index]
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 add_note(error, f"while loading sample {index!r}")
                 if isinstance(error, StopIteration):
                     raise _Stopped from error

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import fcntl
+import io
 import os
 import pickle
 import select
 import signal
 import stat
 import warnings
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from multiprocessing import reduction
 from typing import Any
 
@@ -29,24 +30,28 @@ class Parcel:
 
     def __init__(self, job: Job | None, file: Any = None) -> None:
         self._job, self._file = job, file
-        self._fds: list[int] = []
+        self._held = ExitStack()
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Locks and shared values let themselves be pickled only now, while a process is started.
+        file = io.BytesIO()
+        pickler = reduction.ForkingPickler(file, pickle.HIGHEST_PROTOCOL)
+        # The memo keeps temporaries alive. torch.Generator makes one, and passes its descriptor.
+        self._held.callback(pickler.clear_memo)
         try:
-            pickled = bytes(reduction.ForkingPickler.dumps(self._job, pickle.HIGHEST_PROTOCOL))
+            pickler.dump(self._job)
         except Exception as error:
             add_note(error, "the dataset, collate_fn and worker_init_fn must pickle, unless forked")
             raise
-        self._fds.append(anonymous_file(pickled))
-        return Parcel, (None, reduction.DupFd(self._fds[-1]))
+        fd = anonymous_file(file.getvalue())
+        self._held.callback(os.close, fd)
+        return Parcel, (None, reduction.DupFd(fd))
 
     def open(self) -> Job:
         return self._job or pickle.loads(consume_file(self._file.detach()))
 
     def close(self) -> None:
-        while self._fds:
-            os.close(self._fds.pop())
+        self._held.close()
 
 
 def read_only_files() -> dict[int, tuple[int, int]]:

@@ -8,7 +8,8 @@ from contextlib import suppress
 from itertools import count
 from typing import Any
 
-from .fetch import Fetcher
+from .errors import UnreadableBatch, add_note, message_of
+from .fetch import Fetcher, name_samples
 from .job import Kind, Position, Signal, Task
 from .order import Order
 from .roster import Roster
@@ -79,6 +80,8 @@ class LoaderIterator:
         """Wait for the oldest pending task, and return it with its batch or its error."""
         assert self.team is not None
         batch, error = self.team.collect(self.pending[0].number, self.timeout)
+        if isinstance(error, UnreadableBatch) and self.pending[0].indices:
+            add_note(error, f"while receiving {name_samples(self.pending[0].indices)}")
         return self.pending.popleft(), batch, error
 
     def _step(self) -> Any:
@@ -157,6 +160,8 @@ class LoaderIterator:
             indices = next(self._plan, None)
         except BaseException as error:
             # Kept until its turn, so that the batches before it arrive at any worker count.
+            # This frame is left out of its traceback, since it would make a cycle.
+            error.with_traceback(error.__traceback__ and error.__traceback__.tb_next)
             self._plan, self._plan_error = iter(()), error
             if isinstance(error, Exception):
                 return False
@@ -179,7 +184,7 @@ class LoaderIterator:
         self.release()
 
     def _abort(self, error: BaseException) -> None:
-        self._failure = f"{type(error).__name__}: {error}"
+        self._failure = f"{type(error).__name__}: {message_of(error)}"
         self._plan_error = self._fetcher = None
         team, self.team = self.team, None
         if team is not None:

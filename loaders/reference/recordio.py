@@ -124,7 +124,19 @@ class RecordIODataset:
         if offset + _FRAME.size + length > size:
             problem = f"the frame claims {length} bytes, but the file ends at byte {size}"
             raise self._damaged(index, offset, problem)
+        if not self._is_boundary(offset + _FRAME.size + length + -length % 4, index, size):
+            problem = f"the frame claims {length} bytes, but no frame follows them"
+            raise self._damaged(index, offset, problem)
         return flag, length
+
+    def _is_boundary(self, end: int, index: int, size: int) -> bool:
+        """Say whether a frame can end at `end`. The cheapest evidence is tried first."""
+        return (
+            end >= size
+            or end == self.offsets[(index + 1) % len(self.offsets)]
+            or MAGIC.startswith(self.read_at(end, len(MAGIC)))
+            or end in self.offsets  # Then it is the next record that is damaged.
+        )
 
     def _damaged(self, index: int, offset: int, problem: str) -> RecordIOError:
         return RecordIOError(f"{self.path}, record {index}, offset {offset}: {problem}")

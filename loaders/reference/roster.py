@@ -33,6 +33,11 @@ class Roster:
         self._teams: weakref.WeakSet[Team] = weakref.WeakSet()
         self._lock = threading.RLock()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy of a loader starts workers of its own."""
+        classes = self.team_class, self.worker_class
+        return type(self), (self.job, self.context, self.persistent, *classes)
+
     def acquire(self, seed: int, epoch: int) -> Team:
         with self._lock:
             team, self.idle = self.idle, None
@@ -40,6 +45,8 @@ class Roster:
                 team.forget_tasks()
                 return team
             self.make_room()
+            if self.closed:
+                raise RuntimeError("the loader is closed")
             team = self.team_class(self.job, self.context, self.worker_class)
             self._teams.add(team)
             team.start(seed, epoch)
@@ -47,9 +54,12 @@ class Roster:
 
     def make_room(self) -> None:
         """Stop the teams that have gone unused for longest, until another one fits."""
-        teams = sorted((t for t in self._teams if t.running), key=lambda team: team.last_used)
-        while len(teams) >= self.max_teams:
-            teams.pop(0).stop()
+        while not self.closed:
+            teams = sorted((t for t in self._teams if t.running), key=lambda team: team.last_used)
+            if len(teams) < self.max_teams:
+                return
+            # Threads that took teams from each other in mid-batch might never get a batch.
+            any(team.stop_if_idle() for team in teams)
 
     def release(self, team: Team) -> None:
         # No lock: a finaliser calls this, in whichever thread the collector happens to run.
@@ -59,7 +69,8 @@ class Roster:
             team.stop()
 
     def close(self) -> None:
+        self.closed = True  # Before the lock, whose holder may be waiting for room.
         with self._lock:
-            self.closed, self.idle = True, None
+            self.idle = None
             for team in list(self._teams):
                 team.stop()

@@ -112,7 +112,9 @@ def _snapshot(generator: Any) -> Callable[[], object]:
     if hasattr(generator, "getstate"):
         state = generator.getstate()
         return lambda: generator.setstate(state)
-    state = generator.get_state()
+    # NumPy's older format suits only one algorithm, and warns about the others.
+    from_numpy = generator is np.random or isinstance(generator, RandomState)
+    state = generator.get_state(legacy=False) if from_numpy else generator.get_state()
     return lambda: generator.set_state(state)
 
 

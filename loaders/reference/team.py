@@ -15,6 +15,7 @@ from typing import Any
 
 from . import inherit
 from .channel import Channel, socket_pair
+from .errors import UnreadableBatch
 from .job import Job, Task
 from .transport import Packed, Unpacker
 from .worker import BATCH, BROKEN, READY, Worker
@@ -125,6 +126,15 @@ class Team:
             self._by_fd.clear()
             self._finalise()
 
+    def stop_if_idle(self) -> bool:
+        """Stop, unless another thread is waiting for a batch. Say whether the team has stopped."""
+        if self._lock.acquire(timeout=0.01):
+            try:
+                self.stop()
+            finally:
+                self._lock.release()
+        return not self.running
+
     def member_for(self, number: int) -> Member:
         if not self.running:
             raise Disbanded
@@ -154,7 +164,7 @@ class Team:
             try:
                 return member.unpacker.unpack(Packed(*content)), None
             except Exception as error:
-                failure = RuntimeError(f"batch {number} cannot be unpickled: {error!r}")
+                failure = UnreadableBatch(f"batch {number} cannot be unpickled: {error!r}")
                 failure.__cause__ = error.with_traceback(None)
                 return None, failure
 
