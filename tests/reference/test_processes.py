@@ -1,0 +1,120 @@
+"""Deaths and signals, of a worker and of the parent."""
+
+import os
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
+from functools import partial
+from importlib.util import find_spec
+
+import pytest
+from mishaps import die_leaving_a_child, kill_self, segfault
+from observe import PATIENCE, Log, alive, flat, wait_until
+from specimens import Calls, at, pid, stall_from
+
+from loadercheck.loaders.reference import Loader
+
+
+@pytest.mark.parametrize(
+    ("death", "fate"),
+    [
+        (segfault, r"signal 11 \(SIGSEGV\)"),
+        (partial(os._exit, 0), "exited unexpectedly with status 0"),
+    ],
+    ids=["segfault", "exit"],
+)
+def test_a_death_is_reported_with_its_cause(workers, death, fate):
+    batches = iter(Loader(Calls(8, at, 3, death), **workers))
+    with pytest.raises(RuntimeError, match=rf"worker 1 \(pid \d+\) .*{fate}"):
+        list(batches)
+    with pytest.raises(RuntimeError, match="cannot continue"):
+        next(batches)
+
+
+def test_a_death_is_reported_while_waiting_for_another_worker(workers, tmp_path):
+    log = Log(tmp_path / "stalled")
+    batches = iter(Loader(Calls(8, stall_from, 2, log), None, **workers))
+    first, second = next(batches), next(batches)
+    wait_until(lambda: len(log.read()) == 2)
+    os.kill(second, signal.SIGKILL)
+    with pytest.raises(RuntimeError, match=rf"pid {second}\) was killed by signal 9 \(SIGKILL\)"):
+        next(batches)
+    assert not alive(first)
+
+
+def test_a_death_is_reported_ahead_of_batches_that_are_waiting(workers):
+    batches = iter(Loader(Calls(99, pid), None, prefetch_factor=8, **workers))
+    victim = [next(batches), next(batches)][1]
+    os.kill(victim, signal.SIGKILL)
+    wait_until(lambda: not alive(victim))
+    with pytest.raises(RuntimeError, match=f"pid {victim}"):
+        next(batches)
+
+
+def test_a_death_is_reported_although_a_child_of_the_worker_lives_on(workers, tmp_path):
+    log = Log(tmp_path / "child")
+    try:
+        with pytest.raises(RuntimeError, match="SIGKILL"):
+            list(Loader(Calls(4, at, 1, partial(die_leaving_a_child, log)), **workers))
+    finally:
+        for child in log.read():
+            os.kill(child, signal.SIGKILL)
+
+
+def test_a_death_between_epochs_is_reported_and_the_next_epoch_is_whole():
+    with Loader(Calls(4, pid), num_workers=2, persistent_workers=True) as loader:
+        victim = flat(loader)[0]
+        os.kill(victim, signal.SIGKILL)
+        wait_until(lambda: not alive(victim))
+        with pytest.raises(RuntimeError, match=f"pid {victim}"):
+            list(loader)
+        assert len(flat(loader)) == 4
+
+
+def test_a_worker_ignores_ctrl_c(workers):
+    dataset = Calls(3, at, 1, partial(kill_self, signal.SIGINT))
+    assert list(Loader(dataset, None, **workers)) == [0, None, 2]
+
+
+def test_a_worker_does_not_run_the_parents_sigterm_handler(tmp_path):
+    previous = signal.signal(signal.SIGTERM, lambda *_: (tmp_path / "checkpoint").touch())
+    try:
+        with pytest.raises(RuntimeError, match="SIGTERM"):
+            list(Loader(Calls(2, at, 1, partial(kill_self, signal.SIGTERM)), num_workers=1))
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+    assert not (tmp_path / "checkpoint").exists()
+
+
+@contextmanager
+def trainer(method, ending, log):
+    """Run a program with two workers stuck in native code and two with large batches queued."""
+    command = [sys.executable, find_spec("trainer").origin, method, ending, log.path]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, start_new_session=True, **pipes) as process:
+        try:
+            yield process
+        except BaseException:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            raise
+
+
+@pytest.mark.parametrize(
+    ("ending", "status"), [("exit", 0), ("interrupt", 130), ("kill", -signal.SIGKILL)]
+)
+def test_workers_go_quietly_with_the_parent(method, ending, status, tmp_path):
+    log = Log(tmp_path / "pids")
+    with trainer(method, ending, log) as process:
+        if ending != "exit":
+            assert process.stdout.readline() == "ready\n"
+        if ending == "interrupt":
+            os.killpg(process.pid, signal.SIGINT)  # As a terminal does.
+        if ending == "kill":
+            process.kill()
+        # The pipes close only when every process that inherited them has gone.
+        assert process.communicate(timeout=PATIENCE) == ("", "")
+        assert process.returncode == status
+        assert len(set(log.read())) == 4
+        wait_until(lambda: not any(map(alive, log.read())))
