@@ -10,7 +10,7 @@ from .verdicts import Unsupported
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from numpy.typing import NDArray
+    from loadercheck.fixtures.datasets import Array
 
 
 class Backend:
@@ -72,12 +72,16 @@ class Backend:
 
         return SeekingRecords(path, transform, before_read)
 
-    def frozen_in_degrees(self, graphs: Sequence[Any]) -> NDArray[Any]:
+    def frozen_in_degrees(self, graphs: Sequence[Any]) -> Array:
         """Build `fixtures.graphs.Edges` into graphs, batch them, freeze the batch for sampling.
 
         Returns each node's in-degree in the frozen batch.
         """
         raise Unsupported("the backend has no graphs")
+
+    def table(self, strings: list[str]) -> Sequence[str]:
+        """Many small strings, such as file names, held as the library's own datasets hold them."""
+        raise Unsupported("the backend has no way of its own to hold a table")
 
 
 class DataLoaderBackend(Backend):

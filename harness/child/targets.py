@@ -95,7 +95,8 @@ def versions(packages: Iterable[str], adapter: str) -> dict[str, str]:
     import sys
 
     found = {"python": platform.python_version()}
-    wanted = {_canonical(name): name for name in [*packages, adapter.split(":")[0].split(".")[0]]}
+    owner = adapter.split(":")[0].split(".")[0]
+    wanted = {_canonical(name): name for name in [*packages, owner] if name != "loadercheck"}
     # Folder names hold what we need, and importlib.metadata takes 50 ms to import and ask.
     for folder in filter(os.path.isdir, sys.path):
         for entry in os.listdir(folder):

@@ -1,6 +1,7 @@
 """The `loadercheck` command. Each subcommand is a module with `add_arguments` and `main`."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -30,6 +31,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("loadercheck: interrupted", file=sys.stderr)
         return 1
+    except BrokenPipeError:  # As in `loadercheck list | head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
 
 
 def _dispatch(arguments: list[str]) -> int:
@@ -50,5 +54,7 @@ def _dispatch(arguments: list[str]) -> int:
     if rest:
         flags = [flag for action in command._actions for flag in action.option_strings]
         stray = rest[0].partition("=")[0]
-        raise UsageError(unknown("option", stray, flags) if stray[:1] == "-" else f"stray {stray!r}")
+        raise UsageError(
+            unknown("option", stray, flags) if stray[:1] == "-" else f"stray {stray!r}"
+        )
     return int(_COMMANDS[arguments[0]].main(options))

@@ -43,7 +43,9 @@ def describe(entry: Entry, known_backends: list[BackendInfo]) -> dict[str, Any]:
         "timeout": reproducer.timeout,
         "budget_bytes": reproducer.memory,
     }
-    return described if entry.judges_dataset else described | {"evidence": evidence, "proofs": proofs}
+    return (
+        described if entry.judges_dataset else described | {"evidence": evidence, "proofs": proofs}
+    )
 
 
 def main(arguments: argparse.Namespace) -> int:

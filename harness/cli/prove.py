@@ -8,7 +8,9 @@ from . import run
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     flags = {"--backend": ("B", "only this backend's proofs")}
-    run.add_arguments(parser, flags | {f: options.WRITING[f] for f in ("--json", "--junit", "--html")})
+    run.add_arguments(
+        parser, flags | {f: options.WRITING[f] for f in ("--json", "--junit", "--html")}
+    )
     parser.set_defaults(**{options.attribute("--prove"): True})
 
 

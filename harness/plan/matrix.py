@@ -18,9 +18,7 @@ from .options import Pins, Request
 def plan(request: Request) -> list[Cell]:
     everything = catalogue.find(request.folders)
     entries = _chosen_entries(request, everything)
-    own = [
-        one for path in request.expectations for one in expectations.read_file(path, everything)
-    ]
+    own = [one for path in request.expectations for one in expectations.read_file(path, everything)]
     chosen = [backends.load(name, everything) for name in _backend_names(request)]
     chosen = [replace(backend, known=(*own, *backend.known)) for backend in chosen]
     cells_of = _proof_cells if request.prove else _cells

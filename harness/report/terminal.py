@@ -19,7 +19,9 @@ def matrix(cells: Sequence[CellResult]) -> str:
     for cell in cells:
         squares.setdefault(cell["reproducer"], {}).setdefault(cell["backend"], []).append(cell)
     backends = list(dict.fromkeys(cell["backend"] for cell in cells))
-    rows = [[name, *(_square(row.get(one, [])) for one in backends)] for name, row in squares.items()]
+    rows = [
+        [name, *(_square(row.get(one, [])) for one in backends)] for name, row in squares.items()
+    ]
     legend = "lower case: as expected   !CAPITALS: unexpected   -: unsupported   @2: at 2 workers"
     return f"{columns([['reproducer', *backends], *rows])}\n\n{legend}"
 

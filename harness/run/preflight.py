@@ -37,7 +37,9 @@ def _require_release(cell: Cell, package: str, version: str) -> None:
     except BuildError:
         # Any other failure to build, an index that is down included, is the cells' setup-error.
         if package != "python":
-            require_among(package, version, index.releases(package, recipes.pythons_of(cell.backend)))
+            require_among(
+                package, version, index.releases(package, recipes.pythons_of(cell.backend))
+            )
 
 
 def require_among(package: str, version: str, releases: list[Version]) -> None:

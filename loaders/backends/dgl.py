@@ -5,14 +5,14 @@ from __future__ import annotations
 from typing import Any, Sequence
 
 import dgl
-from numpy.typing import NDArray
 
 from loadercheck import Backend
 from loadercheck.fixtures.checks import as_array
+from loadercheck.fixtures.datasets import Array
 
 
 class Adapter(Backend):
-    def frozen_in_degrees(self, graphs: Sequence[Any]) -> NDArray[Any]:
+    def frozen_in_degrees(self, graphs: Sequence[Any]) -> Array:
         batch = dgl.batch([_build(edges) for edges in graphs])
         if hasattr(batch, "create_formats_"):
             batch.create_formats_()

@@ -5,9 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, Callable, Iterable, Sequence
 
-from numpy.typing import NDArray
-
 from loadercheck import DataLoaderBackend
+from loadercheck.fixtures.datasets import Array
 from loadercheck.fixtures.records import decode
 from loadercheck.loaders.reference import Graph, Loader, RecordIODataset, batch_graphs
 
@@ -27,9 +26,9 @@ class Adapter(DataLoaderBackend):
     ) -> Any:
         return Images(self.reader_class(path), transform, before_read)
 
-    def frozen_in_degrees(self, graphs: Sequence[Any]) -> NDArray[Any]:
+    def frozen_in_degrees(self, graphs: Sequence[Any]) -> Array:
         frozen = batch_graphs(self.graph_class(*edges) for edges in graphs).freeze()
-        degrees: NDArray[Any] = frozen.in_degrees()
+        degrees: Array = frozen.in_degrees()
         return degrees
 
 
