@@ -42,19 +42,25 @@ class Channel:
     def flush(self) -> None:
         while self.unsent:
             data, fd = self.unsent[0]
-            fds = [] if fd is None else [fd]
-            spilled = len(data) > PACKET
-            if spilled:
-                fds.append(anonymous_file(data))
-            rights = [(socket.SOL_SOCKET, socket.SCM_RIGHTS, _FD.pack(each)) for each in fds]
             try:
-                self.socket.sendmsg([_SPILLED if spilled else data], rights, _NO_SIGNAL)
+                if fd is None and len(data) <= PACKET:
+                    self.socket.send(data, _NO_SIGNAL)
+                else:
+                    self._send_with_files(data, [] if fd is None else [fd])
             except BlockingIOError:
                 return
-            finally:
-                if spilled:
-                    os.close(fds[-1])
             self.unsent.popleft()
+
+    def _send_with_files(self, data: bytes, fds: list[int]) -> None:
+        spilled = len(data) > PACKET
+        if spilled:
+            fds.append(anonymous_file(data))
+        rights = [(socket.SOL_SOCKET, socket.SCM_RIGHTS, _FD.pack(each)) for each in fds]
+        try:
+            self.socket.sendmsg([_SPILLED if spilled else data], rights, _NO_SIGNAL)
+        finally:
+            if spilled:
+                os.close(fds[-1])
 
     def receive(self) -> tuple[Any, int | None]:
         """Return a message and the descriptor that came with it. EOFError means nobody is there."""
@@ -65,7 +71,7 @@ class Channel:
             return self.receive()
         if not data:
             raise EOFError
-        fds = [fd for _, _, packed in rights for (fd,) in _FD.iter_unpack(packed)]
+        fds = rights and [fd for _, _, packed in rights for (fd,) in _FD.iter_unpack(packed)]
         if flags & _TRUNCATED:
             for fd in fds:
                 os.close(fd)

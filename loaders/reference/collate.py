@@ -20,6 +20,7 @@ _NUMBERS = {
     float: np.dtype("f8"),
     complex: np.dtype("D"),
 }
+_LEAVES = (np.ndarray, np.generic, *_NUMBERS, str, bytes, bytearray, memoryview)
 
 
 def default_collate(samples: Sequence[Any]) -> Any:
@@ -167,9 +168,9 @@ def _form(value: Any) -> tuple[Any, ...]:
         return ("array", _dtype(value), ())
     if _is_tensor(value):
         return ("tensor", value.dtype, tuple(value.shape))
-    if isinstance(value, Mapping):
+    if _is_mapping(value):
         return ("mapping", set(value))
-    if isinstance(value, Sequence):
+    if isinstance(value, (tuple, list, Sequence)):
         return ("sequence", getattr(value, "_fields", None), len(value))
     return (type(value).__name__,)
 
@@ -202,22 +203,26 @@ def _is_tensor(value: Any) -> bool:
     return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
 
 
+def _is_mapping(value: Any) -> bool:
+    # A first question to an abstract class is put to all of its subclasses. In a forked worker
+    # that copies megabytes of the parent's pages, so the usual types are answered first.
+    return not isinstance(value, (tuple, list)) and isinstance(value, (dict, Mapping))
+
+
 def _keys(value: Any) -> Sequence[Any] | None:
-    if type(value) in (np.ndarray, int, float, str):
-        return None  # A first question to an abstract class is put to all of its subclasses.
-    if isinstance(value, Mapping):
+    if isinstance(value, _LEAVES) or _is_tensor(value):
+        return None
+    if _is_mapping(value):
         return list(value)
-    if isinstance(value, Sequence) and not isinstance(value, (str, bytes, bytearray, memoryview)):
-        return range(len(value))
-    return None
+    return range(len(value)) if isinstance(value, (tuple, list, Sequence)) else None
 
 
 def _assemble(first: Any, fields: list[Any]) -> Any:
-    if isinstance(first, Mapping):
+    if _is_mapping(first):
         plain = dict(zip(first, fields))
         # Not every mapping is built from its items: a defaultdict raises, and others misread them.
         with suppress(Exception):
-            built = type(first)(plain)  # type: ignore[call-arg]
+            built = type(first)(plain)
             if type(first) is dict or all(built[key] is plain[key] for key in plain):
                 return built
         return plain

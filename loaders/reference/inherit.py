@@ -99,3 +99,15 @@ def die_when_closed(fd: int) -> None:
     closed_already.register(fd, select.POLLIN)
     if closed_already.poll(0):
         os._exit(1)
+
+
+def start_helpers(method: str) -> None:
+    """Start multiprocessing's own processes now. They must not inherit a blocked SIGINT."""
+    if method == "spawn":
+        from multiprocessing import resource_tracker
+
+        resource_tracker.ensure_running()
+    elif method == "forkserver":
+        from multiprocessing import forkserver
+
+        forkserver.ensure_running()

@@ -73,7 +73,8 @@ class Order:
         length, size = len(self.job.dataset), self.job.batch_size or 1
         mine = self.shard(self.permutation(length, seed, epoch) if self.shuffle else range(length))
         batches = (mine[start : start + size] for start in self._starts(len(mine))[skip:])
-        return (batch.tolist() for batch in batches) if self.shuffle else batches
+        # Lists, because pickling a range goes through the import system at both ends.
+        return map(np.ndarray.tolist if self.shuffle else list, batches)
 
     def _from_sampler(self) -> Iterator[Sequence[Any]]:
         job = self.job

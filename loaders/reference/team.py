@@ -81,7 +81,7 @@ class Team:
 
     def start(self, seed: int, epoch: int) -> None:
         method = self.context.get_start_method()
-        _start_helpers(method)
+        inherit.start_helpers(method)
         files = inherit.read_only_files() if method == "fork" else {}
         # Workers inherit the mask, so Ctrl-C cannot reach one before it has chosen to ignore it.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
@@ -205,11 +205,12 @@ class Team:
                     member.channel.flush()
                 if not member.channel.unsent:
                     self._poll.modify(fd, select.POLLIN)
-            if event & ~select.POLLOUT:
-                self._hear(member)
+            # After a hang-up, read to the end: the death must not wait behind its batches.
+            while event & ~select.POLLOUT and self._hear(member) and event & select.POLLHUP:
+                pass
         return bool(events)
 
-    def _hear(self, member: Member) -> None:
+    def _hear(self, member: Member) -> bool:
         try:
             (kind, content), fd = member.channel.receive()
         except EOFError:
@@ -232,6 +233,7 @@ class Team:
                 _drop(member, kind, content)
             else:
                 member.answers.append((kind, content))
+        return kind is not None
 
     def worker_died(self, member: Member) -> None:
         member.process.join(self.grace)
@@ -283,15 +285,3 @@ def _fate(exitcode: int | None) -> str:
     names = {int(each): each.name for each in signal.Signals}
     hint = ", perhaps for want of memory" if exitcode == -signal.SIGKILL else ""
     return f"was killed by signal {-exitcode} ({names.get(-exitcode, 'unnamed')}){hint}"
-
-
-def _start_helpers(method: str) -> None:
-    """Start multiprocessing's own processes now. They must not inherit a blocked SIGINT."""
-    if method == "spawn":
-        from multiprocessing import resource_tracker
-
-        resource_tracker.ensure_running()
-    elif method == "forkserver":
-        from multiprocessing import forkserver
-
-        forkserver.ensure_running()

@@ -134,12 +134,10 @@ def _reduce_array(array: Any) -> Any:
         return array.__reduce__()
     if not (array.flags.c_contiguous and array.flags.writeable):
         array = array.copy()  # Pickle would hand a read-only array on as read-only.
-    data = pickle.PickleBuffer(array.reshape(-1).view(np.uint8))
-    return _array, (array.shape, dtype.str if dtype.isbuiltin == 1 else dtype, data)
-
-
-def _array(shape: tuple[int, ...], dtype: Any, data: Any) -> Any:
-    return np.frombuffer(data, dtype).reshape(shape)
+    if dtype.isbuiltin == 1:
+        return np.ndarray, (array.shape, dtype.char, pickle.PickleBuffer(array))
+    # The buffer protocol cannot describe every dtype, so the others go as bytes.
+    return np.ndarray, (array.shape, dtype, pickle.PickleBuffer(array.reshape(-1).view(np.uint8)))
 
 
 def _reduce_tensor(tensor: Any) -> Any:
@@ -212,6 +210,8 @@ class Unpacker:
 
     def returned(self) -> list[tuple[int, bool]]:
         """List the slots that have come free since the last call, for `Packer.take_back`."""
+        if not self._returned:
+            return []
         slots = [self._returned.popleft() for _ in range(len(self._returned))]
         for slot, reusable in slots:
             self._lent.discard(slot)
