@@ -73,12 +73,18 @@ def _attempt(recipe: Recipe) -> Environment | str:
 
 def resolve(recipe: Recipe, python: str, folder: Path, *options: str) -> Path:
     """Write every package's version into the folder's lock file."""
-    for name, lines in (("in", recipe.packages), ("overrides", recipe.overrides)):
-        (folder / f"{name}.txt").write_text("\n".join(lines))
-    (folder / LOCK).write_text("\n".join(recipe.locked))  # uv keeps what it finds there.
-    files = (folder / "in.txt", "--overrides", folder / "overrides.txt", "-o", folder / LOCK)
-    index.uv("pip", "compile", "--python", python, "--no-header", "--no-annotate", *files, *options)
-    return folder / LOCK
+    pinned = {name_of(one) for one in (*recipe.packages, *recipe.overrides) if "==" in one}
+    locked = [one for one in recipe.locked if name_of(one) not in pinned]
+    wanted, overrides, lock = folder / "wanted.txt", folder / "overrides.txt", folder / LOCK
+    for path, lines in ((wanted, recipe.packages), (overrides, recipe.overrides), (lock, locked)):
+        path.write_text("\n".join(lines))
+    command = ("pip", "compile", "--python", python, "--no-header", "--no-annotate", *options)
+    try:
+        lock.write_text(index.uv(*command, wanted, "--overrides", overrides, "-c", lock))
+    except BuildError:
+        # A release with no lock of its own. uv keeps as much of an output file as still fits.
+        index.uv(*command, wanted, "--overrides", overrides, "-o", lock)
+    return lock
 
 
 def _base(recipe: Recipe) -> Path:

@@ -74,12 +74,12 @@ class Reporter:
         if self.config.option.collectonly or exitstatus == pytest.ExitCode.USAGE_ERROR:
             return
         missing = [one for one in self.collected if one not in self.finished]
+        any_ran = any(cell["verdict"] != "unsupported" for cell in self.cells)
         if missing:
             self.problems.append(f"{len(missing)} of {len(self.collected)} cells did not finish")
-        elif self.collected or self.corpus.asked:
-            if all(cell["verdict"] == "unsupported" for cell in self.cells):
-                reasons = {cell["headline"] for cell in self.cells} or {"none was collected"}
-                self.problems.append(f"no cell ran: {'; '.join(sorted(reasons)[:3])}")
+        elif (self.collected or self.corpus.asked) and not any_ran:
+            reasons = {cell["headline"] for cell in self.cells} or {"none was collected"}
+            self.problems.append(f"no cell ran: {'; '.join(sorted(reasons)[:3])}")
         run = Run(
             loadercheck=__version__,
             started=self.started.isoformat(timespec="seconds"),
