@@ -45,6 +45,16 @@ def alive(pid: int) -> bool:
     return status(pid).get("State", "X")[0] not in "XZ"
 
 
+def runnable_threads(pid: int) -> set[str]:
+    """Those that run, or would if they had a core or their disk answered."""
+    try:
+        threads = os.listdir(f"/proc/{pid}/task")
+    except OSError:
+        return set()
+    states = {one: read(pid, f"task/{one}/stat").rpartition(") ")[2][:1] for one in threads}
+    return {thread for thread, state in states.items() if state in ("R", "D")}
+
+
 def command(pid: int) -> str:
     return read(pid, "cmdline").replace("\0", " ").strip()
 

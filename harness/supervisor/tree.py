@@ -43,15 +43,7 @@ class Tree:
         return total
 
     def runnable_threads(self) -> set[str]:
-        """Threads that run, or would if they had a core or their disk answered."""
-        found = set()
-        for pid in self.pids:
-            with suppress(OSError):
-                for thread in os.listdir(f"/proc/{pid}/task"):
-                    state = procfs.read(pid, f"task/{thread}/stat").rpartition(") ")[2][:1]
-                    if state in ("R", "D"):
-                        found.add(thread)
-        return found
+        return {thread for pid in self.pids for thread in procfs.runnable_threads(pid)}
 
     def resident_bytes(self) -> int:
         """Cheap to read, and never less than the PSS that a budget counts."""

@@ -19,3 +19,6 @@ class PoolLoader(MappingLoader):
 
 class Adapter(DataLoaderBackend):
     loader_class = PoolLoader
+
+    def table(self, strings: list[str]) -> list[str]:
+        return strings

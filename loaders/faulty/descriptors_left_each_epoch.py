@@ -1,0 +1,23 @@
+"""The parent watches each worker through a copy of its sentinel, and never closes the copy."""
+
+import os
+
+from loadercheck import twin
+from loadercheck.loaders.backends.reference import Adapter
+from loadercheck.loaders.reference import Loader
+from loadercheck.loaders.reference.team import Team
+
+
+class KeepsSentinels(Team):
+    def start(self, seed: int, epoch: int) -> None:
+        super().start(seed, epoch)
+        self.sentinels = [os.dup(member.process.sentinel) for member in self.members]
+
+
+class LeakingLoader(Loader):
+    team_class = KeepsSentinels
+
+
+@twin(verdict="leak", signature="descriptors in the parent grew")
+class Twin(Adapter):
+    loader_class = LeakingLoader

@@ -1,0 +1,25 @@
+"""Teams are registered when they start, and only the end of an epoch stops one."""
+
+from loadercheck import twin
+from loadercheck.loaders.backends.reference import Adapter
+from loadercheck.loaders.reference import Loader
+from loadercheck.loaders.reference.iterator import LoaderIterator
+
+teams = []
+
+
+class StopsOnlyAtTheEnd(LoaderIterator):
+    def release(self) -> None:
+        if self.position.finished:
+            super().release()
+        else:
+            teams.append(self.team)
+
+
+class ClingingLoader(Loader):
+    iterator_class = StopsOnlyAtTheEnd
+
+
+@twin(verdict="leak", signature="processes in the parent grew")
+class Twin(Adapter):
+    loader_class = ClingingLoader

@@ -1,0 +1,24 @@
+"""At exit the parent waits for its workers, without having told them to stop."""
+
+import atexit
+
+from loadercheck import twin
+from loadercheck.loaders.backends.reference import Adapter
+from loadercheck.loaders.reference import Loader
+from loadercheck.loaders.reference.team import Team
+
+
+class JoinsAtExit(Team):
+    def start(self, seed: int, epoch: int) -> None:
+        super().start(seed, epoch)
+        for member in self.members:
+            atexit.register(member.process.join)
+
+
+class WaitingLoader(Loader):
+    team_class = JoinsAtExit
+
+
+@twin(verdict="hang", signature="at interpreter exit")
+class Twin(Adapter):
+    loader_class = WaitingLoader

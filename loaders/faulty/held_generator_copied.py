@@ -1,0 +1,24 @@
+"""Only the global generators are seeded."""
+
+from __future__ import annotations
+
+from typing import Any, Iterable
+
+from loadercheck import twin
+from loadercheck.loaders.backends.reference import Adapter
+from loadercheck.loaders.reference import Loader
+from loadercheck.loaders.reference.seeding import Seeder
+
+
+class GlobalsOnly(Seeder):
+    def find_generators(self, owners: Iterable[object]) -> list[Any]:
+        return []
+
+
+class ShallowLoader(Loader):
+    seeder_class = GlobalsOnly
+
+
+@twin(verdict="wrong-data", signature="duplicated random draws")
+class Twin(Adapter):
+    loader_class = ShallowLoader

@@ -1,0 +1,37 @@
+"""A worker has no lifeline, and holds the parent's end of its own channel open."""
+
+from typing import Any
+
+from loadercheck import twin
+from loadercheck.loaders.backends.reference import Adapter
+from loadercheck.loaders.reference import Loader
+from loadercheck.loaders.reference.job import Task
+from loadercheck.loaders.reference.team import Team
+from loadercheck.loaders.reference.worker import Worker
+
+
+class HoldsBothEnds(Team):
+    def start(self, seed: int, epoch: int) -> None:
+        super().start(seed, epoch)
+        for member in self.members:
+            # A descriptor that is sent to the worker stays open there, as an inherited one would.
+            member.channel.send(
+                (tuple(Task(0, seed, epoch, 0, [0])), []), member.channel.socket.fileno()
+            )
+            member.owed += 1
+            member.unwanted += 1
+
+
+class NoLifeline(Worker):
+    def die_with_parent(self, lifeline: Any) -> None:
+        pass
+
+
+class OrphaningLoader(Loader):
+    team_class = HoldsBothEnds
+    worker_class = NoLifeline
+
+
+@twin(verdict="orphan", signature="outlived the training script")
+class Twin(Adapter):
+    loader_class = OrphaningLoader

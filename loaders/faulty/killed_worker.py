@@ -1,0 +1,20 @@
+"""The parent does not look at whether its workers are alive."""
+
+from loadercheck import twin
+from loadercheck.loaders.backends.reference import Adapter
+from loadercheck.loaders.reference import Loader
+from loadercheck.loaders.reference.team import Member, Team
+
+
+class NeverLooks(Team):
+    def worker_died(self, member: Member) -> None:
+        pass
+
+
+class TrustingLoader(Loader):
+    team_class = NeverLooks
+
+
+@twin(verdict="hang", signature="in collect")
+class Twin(Adapter):
+    loader_class = TrustingLoader

@@ -1,0 +1,21 @@
+"""The saved position is that of the newest batch that was asked of the workers."""
+
+from loadercheck import twin
+from loadercheck.loaders.backends.reference import Adapter
+from loadercheck.loaders.reference import Loader
+from loadercheck.loaders.reference.iterator import LoaderIterator
+from loadercheck.loaders.reference.job import Task
+
+
+class CountsAhead(LoaderIterator):
+    def record(self, task: Task) -> None:
+        super().record(self.pending[-1] if self.pending else task)
+
+
+class HastyLoader(Loader):
+    iterator_class = CountsAhead
+
+
+@twin(verdict="wrong-data", signature="lost \\d+: 12-", min_workers=1)
+class Twin(Adapter):
+    loader_class = HastyLoader

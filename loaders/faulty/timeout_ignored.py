@@ -1,0 +1,24 @@
+"""The timeout is accepted, and never looked at."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from loadercheck import twin
+from loadercheck.loaders.backends.reference import Adapter
+from loadercheck.loaders.reference import Loader
+from loadercheck.loaders.reference.team import Team
+
+
+class WaitsForEver(Team):
+    def collect(self, number: int, timeout: float) -> tuple[Any, BaseException | None]:
+        return super().collect(number, 0)
+
+
+class PatientLoader(Loader):
+    team_class = WaitsForEver
+
+
+@twin(verdict="hang", signature="in collect")
+class Twin(Adapter):
+    loader_class = PatientLoader

@@ -1,0 +1,31 @@
+"""There is always room for another batch, and a thread keeps taking them in."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from loadercheck import twin
+from loadercheck.loaders.backends.reference import Adapter
+from loadercheck.loaders.reference import Loader
+from loadercheck.loaders.reference.iterator import LoaderIterator
+from loadercheck.loaders.reference.job import Task
+
+
+class AsksForEverything(LoaderIterator):
+    def has_room(self) -> bool:
+        return True
+
+    def take(self) -> tuple[Task, Any, BaseException | None]:
+        assert self.team is not None
+        while any(member.owed for member in self.team.members):
+            self.team._listen(0.1)
+        return super().take()
+
+
+class GreedyLoader(Loader):
+    iterator_class = AsksForEverything
+
+
+@twin(verdict="leak", signature="prefetch has no bound")
+class Twin(Adapter):
+    loader_class = GreedyLoader

@@ -1,0 +1,23 @@
+"""A batch that does not pickle is printed by the worker and never sent."""
+
+import traceback
+
+from loadercheck import twin
+from loadercheck.loaders.backends.reference import Adapter
+from loadercheck.loaders.reference import Loader
+from loadercheck.loaders.reference.job import Task
+from loadercheck.loaders.reference.worker import Worker
+
+
+class DropsIt(Worker):
+    def report_unsendable(self, error: Exception, task: Task) -> None:
+        traceback.print_exc()
+
+
+class DroppingLoader(Loader):
+    worker_class = DropsIt
+
+
+@twin(verdict="hang", signature="cannot leave its process")
+class Twin(Adapter):
+    loader_class = DroppingLoader

@@ -1,0 +1,29 @@
+"""Two live iterators of one loader each get a whole epoch, or one of them raises.
+
+Validation in the middle of an epoch makes a second iterator. Where both draw on one set of
+workers, they split the data between them in silence.
+"""
+
+from itertools import islice
+
+from loadercheck import Backend, reproducer
+from loadercheck.child import cell
+from loadercheck.fixtures.checks import assert_each_once, assert_numbers, numbers_of, samples_of
+from loadercheck.fixtures.datasets import Numbered
+from loadercheck.fixtures.epochs import plain_and_persistent
+
+
+@reproducer(kind="samples", timeout=30, memory="200 MiB")
+def concurrent_iterators(backend: Backend) -> None:
+    dataset = Numbered(64)
+    for loader in plain_and_persistent(backend, dataset, batch_size=4):
+        outer = iter(loader)
+        before = numbers_of(islice(outer, 2), dataset)
+        try:
+            inner = samples_of(loader)
+            after = samples_of(outer)
+        except (RuntimeError, ValueError) as refusal:
+            cell.note(f"A second iterator is refused, which loses nothing: {refusal}")
+            continue
+        assert_each_once(inner, dataset)
+        assert_numbers(before + numbers_of(after, dataset), range(len(dataset)))

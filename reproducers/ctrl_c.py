@@ -1,0 +1,45 @@
+"""Ctrl-C ends a training script and its workers, and no worker prints a traceback.
+
+A terminal signals the whole process group. Workers that do not expect it each print their own
+KeyboardInterrupt, and the parent may then report their deaths as a crash.
+"""
+
+import os
+from itertools import islice
+
+from loadercheck import Backend, WrongError, reproducer
+from loadercheck.child import procfs
+from loadercheck.fixtures.checks import samples_of
+from loadercheck.fixtures.datasets import Numbered
+from loadercheck.fixtures.sync import await_quiet
+from loadercheck.fixtures.trainer import Trainer, wait_here
+
+
+def train(backend: Backend) -> None:
+    dataset = Numbered(64 * backend.workers)
+    batches = iter(backend.loader(dataset, batch_size=4))
+    try:
+        # Enough of them for every worker to have started.
+        samples_of(islice(batches, 4 * backend.workers))
+        wait_here()
+    except KeyboardInterrupt:
+        # Stay until each worker has met the signal, which leaving at once would cut short.
+        await_quiet(procfs.workers_below(os.getpid()))
+
+
+@reproducer(
+    report="https://github.com/pytorch/pytorch/pull/11718",
+    kind="lifetime",
+    min_workers=1,
+    kills=True,
+    timeout=30,
+    memory="150 MiB",
+)
+def ctrl_c(backend: Backend) -> None:
+    trainer = Trainer(train)
+    await_quiet(trainer.workers)
+    trainer.press_ctrl_c()
+    trainer.wait()
+    trainer.assert_no_orphans()
+    if "Traceback" in trainer.output():
+        raise WrongError(f"Ctrl-C was handled, yet tracebacks were printed:\n\n{trainer.output()}")

@@ -1,0 +1,26 @@
+"""After a `break`, dropping the loader ends its workers, with no error on the way.
+
+A loader that stops its workers only at the end of an epoch never stops these. Gluon's fetching
+thread crashed when they went.
+"""
+
+from loadercheck import Backend, reproducer
+from loadercheck.fixtures.datasets import Numbered
+from loadercheck.fixtures.leaks import assert_no_growth
+from loadercheck.fixtures.readings import PROCESSES
+
+
+@reproducer(
+    report="https://github.com/apache/mxnet/issues/13126",
+    kind="lifetime",
+    min_workers=1,
+    timeout=30,
+    memory="150 MiB",
+)
+def early_break_leaves_workers(backend: Backend) -> None:
+    def first_batch_only() -> None:
+        for _ in backend.loader(Numbered(64 * backend.workers), batch_size=4):
+            break
+
+    # One pool that serves every loader is no leak, so only growth counts.
+    assert_no_growth(first_batch_only, rounds=12, only=[PROCESSES])

@@ -1,0 +1,24 @@
+"""A script that ends in the middle of an epoch exits, cleanly and without its workers.
+
+Nothing has told the workers to stop, and Python waits for its children and threads on the way
+out. The supervisor judges this one: it sees the hang, the printed error or the orphan.
+"""
+
+from itertools import islice
+
+from loadercheck import Backend, WrongData, reproducer
+from loadercheck.fixtures.checks import numbers_of
+from loadercheck.fixtures.datasets import Numbered
+
+still_held = []
+
+
+@reproducer(kind="lifetime", min_workers=1, timeout=30, memory="300 MiB")
+def exit_with_live_iterator(backend: Backend) -> None:
+    # Batches that are too large for a pipe's buffer, so that a worker is stuck in sending one.
+    dataset = Numbered(64 * backend.workers, width=8192)
+    loader = backend.loader(dataset, batch_size=4)
+    batches = iter(loader)
+    still_held.append((loader, batches))
+    if not numbers_of(islice(batches, 1), dataset):
+        raise WrongData("the epoch has no batches")

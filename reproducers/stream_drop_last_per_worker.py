@@ -1,0 +1,26 @@
+"""`drop_last` drops less than one batch of a stream, however many workers read it.
+
+Where each worker batches its own share, each drops its own remainder, up to the whole dataset.
+"""
+
+from loadercheck import Backend, Unsupported, WrongData, reproducer
+from loadercheck.fixtures.checks import numbers_of
+from loadercheck.fixtures.datasets import Numbered, Stream
+
+
+@reproducer(
+    report=(
+        "https://github.com/pytorch/pytorch/issues/33413",
+        "https://github.com/google/grain/issues/1129",
+    ),
+    kind="batches",
+    timeout=20,
+    memory="100 MiB",
+)
+def stream_drop_last_per_worker(backend: Backend) -> None:
+    dataset = Numbered(24)  # A batch and a half, and less than a batch for each of two workers.
+    numbers = numbers_of(backend.stream(Stream(dataset), batch_size=16, drop_last=True), dataset)
+    if len(numbers) != len(set(numbers)):
+        raise Unsupported("the loader does not divide a stream among its workers")
+    if len(numbers) != 16:
+        raise WrongData(f"drop_last left {len(numbers)} of 24 samples, not one batch of 16")
