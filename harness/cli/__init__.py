@@ -9,11 +9,19 @@ from typing import NoReturn
 from .. import __version__
 from ..report.text import printable
 from ..usage import UsageError, unknown
-from . import bisect, cache, listing, prove, run
+from . import bisect, cache, listing, new, prove, report, run
 
 __all__ = ["main"]
 
-_COMMANDS = {"run": run, "list": listing, "prove": prove, "bisect": bisect, "cache": cache}
+_COMMANDS = {
+    "run": run,
+    "list": listing,
+    "prove": prove,
+    "bisect": bisect,
+    "new": new,
+    "report": report,
+    "cache": cache,
+}
 
 
 class _Parser(argparse.ArgumentParser):

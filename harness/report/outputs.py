@@ -2,11 +2,13 @@
 
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from ..run.results import Results
 from ..usage import UsageError
-from . import known_failures
+from . import junit, known_failures, markdown, page
+from .changes import Changes
 
 
 def require_writable(flag: str, path: Path) -> None:
@@ -25,9 +27,12 @@ def save(path: Path, text: str) -> None:
     path.write_text(text, encoding="utf-8")
 
 
-def write(flag: str, path: Path, results: Results) -> None:
-    renderers = {
-        "--json": lambda results: json.dumps(results) + "\n",
-        "--write-expectations": known_failures.render,
+def write(flag: str, path: Path, results: Results, changes: Changes | None = None) -> None:
+    renderers: dict[str, Callable[[], str]] = {
+        "--json": lambda: json.dumps(results) + "\n",
+        "--write-expectations": lambda: known_failures.render(results),
+        "--junit": lambda: junit.render(results),
+        "--html": lambda: page.render(results, changes),
+        "--markdown": lambda: markdown.render(results, changes),
     }
-    save(path, renderers[flag](results))
+    save(path, renderers[flag]())
