@@ -1,0 +1,10 @@
+name: Install tox
+description: Python and tox, which is all that a job needs
+runs:
+  using: composite
+  steps:
+    - uses: actions/setup-python@v5
+      with:
+        python-version: "3.11"
+    - run: python -m pip install tox
+      shell: bash

@@ -1,0 +1,117 @@
+name: Nightly
+
+on:
+  schedule:
+    - cron: "17 2 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: nightly-${{ github.ref }}
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  plan:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    outputs:
+      shards: ${{ steps.shards.outputs.shards }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/tox
+      # A reproducer that cannot be imported is left out of the list, and its cells say why.
+      - run: tox -e list -- --json results/list.json || test -s results/list.json
+      - id: shards
+        run: |
+          shards=$(jq --compact-output --from-file .github/shards.jq results/list.json)
+          echo "shards=$shards" >> "$GITHUB_OUTPUT"
+
+  shard:
+    name: ${{ matrix.shard.name }}
+    needs: plan
+    runs-on: ubuntu-24.04
+    timeout-minutes: 330
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: ${{ fromJSON(needs.plan.outputs.shards) }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/tox
+      - name: Run the cells
+        # Shorter than the job's limit, so that the upload still happens.
+        timeout-minutes: 300
+        env:
+          NAME: ${{ matrix.shard.name }}
+          ENVIRONMENT: ${{ matrix.shard.tox }}
+          ARGUMENTS: ${{ matrix.shard.arguments }}
+        run: |
+          read -ra arguments <<< "$ARGUMENTS"
+          exec tox -e "$ENVIRONMENT" -- "${arguments[@]}" --json "results/$NAME.json"
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: shard-${{ matrix.shard.name }}
+          path: results/${{ matrix.shard.name }}.json
+          overwrite: true
+          retention-days: 7
+
+  report:
+    needs: [plan, shard]
+    if: ${{ !cancelled() && needs.plan.result == 'success' }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    permissions:
+      actions: read
+      contents: read
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/tox
+      - uses: actions/download-artifact@v4
+        # The report names whatever did not arrive.
+        continue-on-error: true
+        with:
+          pattern: shard-*
+          merge-multiple: true
+          path: results/shards
+      - name: Fetch the previous report, if there is one
+        continue-on-error: true
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
+        run: |
+          previous=$(gh run list --workflow nightly.yml --branch "$GITHUB_REF_NAME" \
+            --status completed --json databaseId,conclusion \
+            --jq 'map(select(.conclusion != "cancelled"))[0].databaseId // empty')
+          if [ -n "$previous" ]; then
+            gh run download "$previous" --name report --dir results/previous
+          fi
+      - name: Merge the shards
+        env:
+          SHARDS: ${{ needs.plan.outputs.shards }}
+        run: |
+          mapfile -t shards < <(jq --raw-output '"results/shards/\(.[].name).json"' <<< "$SHARDS")
+          baseline=()
+          if [ -f results/previous/results.json ]; then
+            baseline=(--baseline results/previous/results.json)
+          fi
+          tox -e report -- --expect "${shards[@]}" "${baseline[@]}" \
+            --json results/report/results.json --html results/report/index.html \
+            --junit results/report/junit.xml --markdown "$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: report
+          path: results/report
+          overwrite: true
