@@ -4,6 +4,8 @@ import argparse
 import os
 import re
 
+from loadercheck.fixtures.subject import READING_SECONDS
+
 from ..plan import catalogue, matrix, options
 from ..usage import UsageError
 
@@ -31,7 +33,11 @@ def main(arguments: argparse.Namespace) -> int:
     automatic = min(len(cells) // 3, 2 * (os.cpu_count() or 1), _MOST_JOBS)
     if request.dataset:
         automatic = 0  # Each cell builds the dataset, which may be most of the machine's memory.
-        print(f"Judging {request.dataset} in {len(cells)} cells. Each builds it, then samples it.")
+        print(
+            f"Judging {request.dataset} in {len(cells)} cells. Each builds the dataset, "
+            f"then reads a sample of it for about {2 * READING_SECONDS} s at most.",
+            flush=True,
+        )
     jobs = automatic if arguments.jobs == "auto" else int(arguments.jobs)
     words = [
         *("-p", "loadercheck.plugin", "-p", "xdist.plugin", "-p", "timeout"),

@@ -52,7 +52,8 @@ def _chosen_entries(request: Request, everything: dict[str, Entry]) -> list[Entr
 def _backend_names(request: Request) -> list[str]:
     asked = request.backends
     if not asked and request.dataset:
-        asked = ("torch.utils.data:DataLoader" if importlib.util.find_spec("torch") else "pool",)
+        plain = "loadercheck.loaders.backends.pool:SeededPoolLoader"
+        asked = ("torch.utils.data:DataLoader" if importlib.util.find_spec("torch") else plain,)
     asked = asked or (("all",) if request.prove else ("reference", "faulty", "pool", "executor"))
     names = [name for one in asked for name in (backends.names() if one == "all" else [one])]
     return list(dict.fromkeys(names))
@@ -64,6 +65,8 @@ def _cells(entry: Entry, backend: BackendInfo, request: Request) -> Iterator[Cel
     pins = _applicable(request.pins, entry, backend, request)
     known = tuple(one for one in backend.known if one.reproducer == entry.name)
     if backend.name == "faulty":
+        if entry.judges_dataset:
+            raise UsageError("--dataset needs a loader, and faulty is one twin for each reproducer")
         twin = entry.twin
         fewest, possible = max(fewest, twin.min_workers), twin.start_methods or possible
         pins = tuple(sorted({**twin.pins, **dict(pins)}.items()))

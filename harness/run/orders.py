@@ -14,8 +14,9 @@ from ..supervisor.launch import BOOT
 from ..supervisor.record import Order
 
 IDLE_SECONDS = 3
+DATASET_IDLE_SECONDS = 15  # One sample may be a slow download.
 STARTUP_SECONDS = 180
-DATASET_STARTUP_SECONDS = 900
+DATASET_STARTUP_SECONDS = 600
 
 
 def for_cell(cell: Cell, environment: Environment) -> Order:
@@ -43,7 +44,7 @@ def for_cell(cell: Cell, environment: Environment) -> Order:
         startup_seconds=startup_seconds(cell),
         startup_bytes=psutil.virtual_memory().total * 3 // 4 if request.dataset else 4 << 30,
         timeout=reproducer.timeout + polls_every,
-        idle_seconds=IDLE_SECONDS + polls_every,
+        idle_seconds=(DATASET_IDLE_SECONDS if request.dataset else IDLE_SECONDS) + polls_every,
         baseline=0,
         budget=reproducer.memory,
         ready_copies=1 + cell.workers,

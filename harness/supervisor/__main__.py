@@ -20,7 +20,8 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def start_child(order: Order, folder: Path, private_shm: bool) -> subprocess.Popen[bytes]:
-    (folder / cell.QUESTION).write_text(json.dumps({**order.question, "private_shm": private_shm}))
+    question = {**order.question, "private_shm": private_shm, "supervisor": os.getpid()}
+    (folder / cell.QUESTION).write_text(json.dumps(question))
     for name in (cell.EVENTS, cell.HEARTBEAT, cell.STACKS):
         (folder / name).touch()
     variables = {**order.variables, cell.VARIABLE: str(folder), "TMPDIR": str(folder / "t")}

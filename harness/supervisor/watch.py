@@ -29,7 +29,6 @@ class Watch:
         self.idleness, self.memory = Idleness(), Memory()
         self.started = self.ready_at = time.monotonic()
         self.deadline = self.started + order.startup_seconds
-        self.idle_seconds = order.idle_seconds
         self.limit = order.startup_bytes
         self.starting = True  # Imports may wait on anything, so only the deadline ends them.
         self.ready_bytes = self.events_read = 0
@@ -48,7 +47,7 @@ class Watch:
             pass
         record.output = self.output.text()
         record.printed_error = self.output.error.decode(errors="replace")
-        record.idle_seconds, record.limit_bytes = self.idle_seconds, self.limit
+        record.idle_seconds, record.limit_bytes = self.order.idle_seconds, self.limit
         record.peak_bytes, record.memory = self.memory.peak, self.memory.series
         return record
 
@@ -84,7 +83,7 @@ class Watch:
             return "answered"
         signs = (self.events_read, (self.folder / cell.HEARTBEAT).stat().st_mtime_ns)
         idle = self.idleness.seconds(self.tree, signs)
-        if idle >= self.idle_seconds and not self.starting:
+        if idle >= self.order.idle_seconds and not self.starting:
             return "idle"
         last = self.started + self.order.startup_seconds + self.order.timeout + MOST_EXTRA_SECONDS
         return "timeout" if time.monotonic() > min(self.deadline, last) else None
@@ -116,10 +115,6 @@ class Watch:
                 self.limit += self.ready_bytes
             case "trainer-ready":
                 self.starting, self.deadline = False, now + order.timeout
-            case "patience":
-                self.idle_seconds += event["idle_seconds"]
-                self.deadline += event["seconds"]
-                self.limit += event["bytes"]
             case "memory":
                 self.memory.add(event["bytes"])
             case "note":

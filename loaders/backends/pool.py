@@ -5,6 +5,8 @@ from __future__ import annotations
 import multiprocessing
 from typing import Any, Iterator
 
+import numpy as np
+
 from loadercheck import DataLoaderBackend
 
 from ._mapping import MappingLoader, fetch_in_worker, start_worker
@@ -15,6 +17,17 @@ class PoolLoader(MappingLoader):
         context = multiprocessing.get_context(self.start_method)
         with context.Pool(self.workers, start_worker, self.initargs(context)) as pool:
             yield from pool.imap(fetch_in_worker, batches)
+
+
+class SeededPoolLoader(PoolLoader):
+    """Seeds NumPy in each worker, as most loaders do: `--dataset`'s default without torch."""
+
+    def initargs(self, context: Any) -> tuple[Any, ...]:
+        return self.fetch, _seed_numpy, context.Value("i")
+
+
+def _seed_numpy(worker_id: int) -> None:
+    np.random.seed()
 
 
 class Adapter(DataLoaderBackend):
