@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from importlib import import_module
 from typing import Any
 
 from workloads import Workload, stack
@@ -37,9 +38,8 @@ def torch_stack(dataset: Any, workload: Workload) -> Iterator[Any]:
 
 def grain_processes(dataset: Any, workload: Workload) -> Iterator[Any]:
     import grain
-    from absl import flags
 
-    flags.FLAGS.mark_as_parsed()
+    import_module("absl.flags").FLAGS.mark_as_parsed()  # As absl.app.run() would have.
     yield from (
         grain.MapDataset.source(dataset)
         .batch(workload.batch_size, batch_fn=workload.collate or stack)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import sys
 import time
@@ -10,21 +11,27 @@ from typing import Any
 
 import numpy as np
 from contenders import CONTENDERS
-from workloads import WORKLOADS, arrays, marks, stack
+from workloads import MARKS, WORKLOADS, arrays, marks, stack
 
 
-def epoch(contender: str, folder: Path, name: str, length: int, verify: bool) -> dict[str, float]:
-    """Time one epoch, from making the loader until it has shut down."""
+def epoch(contender: str, folder: Path, name: str, length: int, purpose: str) -> dict[str, float]:
+    """Run one epoch for its "time", its "memory" or to "verify" every byte.
+
+    The clock runs from making the loader until it has shut down.
+    """
     workload = WORKLOADS[name]
     dataset: Any = workload.source(length, folder)
-    expected = np.arange(length) % 251
+    cycle = np.arange(MARKS + workload.batch_size) % MARKS
     seen, first = 0, 0.0
     started = time.perf_counter()
     for batch in CONTENDERS[contender](dataset, workload):
         first = first or time.perf_counter() - started
         stop = min(seen + workload.batch_size, length)
-        intact = np.array_equal(marks(batch), expected[seen:stop])
-        if verify:
+        intact = np.array_equal(marks(batch), cycle[seen % MARKS :][: stop - seen])
+        if purpose == "memory":
+            # As a trainer does. PSS counts a shared page only once somebody has touched it.
+            intact &= all(array.max() >= 0 for array in arrays(batch))
+        if purpose == "verify":
             wanted = (workload.collate or stack)([dataset[index] for index in range(seen, stop)])
             pairs = zip(arrays(batch), arrays(wanted), strict=True)
             intact &= all(a.dtype == b.dtype and np.array_equal(a, b) for a, b in pairs)
@@ -42,4 +49,7 @@ if __name__ == "__main__":
     import torch  # noqa: F401
 
     for line in sys.stdin:
-        print(json.dumps(epoch(sys.argv[1], Path(sys.argv[2]), **json.loads(line))), flush=True)
+        answer = epoch(sys.argv[1], Path(sys.argv[2]), **json.loads(line))
+        # A full collection that fell by chance in a later epoch would copy the heap after a fork.
+        gc.collect()
+        print(json.dumps(answer), flush=True)

@@ -15,6 +15,7 @@ from workloads import WORKLOADS
 BEGIN, END = "<!-- measured: begin -->", "<!-- measured: end -->"
 OURS, *PEERS = CONTENDERS
 TORCH = [name for name in PEERS if name.startswith("torch")]
+FLAT = 1.02  # The most that memory may grow over a longer epoch and still count as flat.
 
 
 @dataclass
@@ -69,7 +70,8 @@ def tables(results: Results) -> str:
         verdict = _met(waits[OURS] <= min(waits[each] for each in TORCH))
         first.append([workload.title, *(f"{wait:.0f}" for wait in waits.values()), verdict])
         peaks = [results.peaks[name, each] / 2**20 for each in (OURS, *TORCH)]
-        longer = f"{results.long_peaks[name] / 2**20:.0f}" if name in results.long_peaks else ""
+        long_peak = results.long_peaks[name] / 2**20
+        longer = f"{long_peak:.0f}, {_met(long_peak <= FLAT * peaks[0])}"
         verdict = _met(peaks[0] <= min(peaks[1:]))
         memory.append([workload.title, *(f"{peak:.0f}" for peak in peaks), verdict, longer])
     level = "No worse than torch"
@@ -82,7 +84,7 @@ def tables(results: Results) -> str:
             "### Milliseconds to the first batch",
             _table(["Workload", *CONTENDERS, level], first),
             "### Peak PSS of the process tree, MiB",
-            _table(["Workload", OURS, *TORCH, level, f"{OURS}, epoch 10 times as long"], memory),
+            _table(["Workload", OURS, *TORCH, level, "Flat over 10 times the epoch"], memory),
         ]
     )
 

@@ -32,11 +32,12 @@ class Runner:
             text=True,
         )
 
-    def ask(self, name: str, length: int, verify: bool = False) -> None:
-        request = {"name": name, "length": length, "verify": verify}
+    def ask(self, name: str, length: int, purpose: str) -> None:
+        request = {"name": name, "length": length, "purpose": purpose}
         print(json.dumps(request), file=self.process.stdin, flush=True)
 
     def has_answered(self, seconds: float) -> bool:
+        assert self.process.stdout is not None
         return bool(select.select([self.process.stdout], [], [], seconds)[0])
 
     def answer(self) -> dict[str, float]:
@@ -50,7 +51,7 @@ class Runner:
     def peak(self, name: str, length: int) -> float:
         """Run an epoch for its memory alone, since reading PSS slows it."""
         root, peak = psutil.Process(self.process.pid), 0
-        self.ask(name, length)
+        self.ask(name, length, "memory")
         while not self.has_answered(0.005):
             with suppress(psutil.Error):
                 tree = [root, *root.children(recursive=True)]
@@ -69,18 +70,20 @@ def measure(runners: dict[str, Runner], rounds: int) -> Results:
         print(f"{workload.title} ...", file=sys.stderr, flush=True)
         # A short epoch with every byte compared, which also gets the imports done.
         for runner in runners.values():
-            runner.ask(name, 16 * workload.batch_size, verify=True)
+            runner.ask(name, 16 * workload.batch_size, "verify")
         for runner in runners.values():
             runner.answer()
         names = list(runners)
         for turn in range(rounds):
             for contender in names[turn % len(names) :] + names[: turn % len(names)]:
-                runners[contender].ask(name, workload.length)
+                runners[contender].ask(name, workload.length, "time")
                 answer = runners[contender].answer()
                 results.rates.setdefault((name, contender), []).append(answer["rate"])
                 results.firsts.setdefault((name, contender), []).append(answer["first"])
         for contender in (OURS, *TORCH):
-            results.peaks[name, contender] = runners[contender].peak(name, workload.length)
+            # An epoch allows only a few readings, which may all miss a brief peak.
+            peaks = [runners[contender].peak(name, workload.length) for _ in range(2)]
+            results.peaks[name, contender] = max(peaks)
         results.long_peaks[name] = runners[OURS].peak(name, 10 * workload.length)
     return results
 

@@ -15,6 +15,7 @@ from PIL import Image
 from loadercheck.loaders.reference import RecordIODataset, RecordIOWriter, pack_image, unpack_image
 
 PHOTOS = 200
+MARKS = 251  # Each sample carries its index modulo this prime, which fits a byte.
 
 
 class Source:
@@ -27,12 +28,12 @@ class Source:
 
 class Vectors(Source):
     def __getitem__(self, index: int) -> Any:
-        return np.full(16, index % 251, np.float32)
+        return np.full(16, index % MARKS, np.float32)
 
 
 class Images(Source):
     def __getitem__(self, index: int) -> Any:
-        return np.full((3, 224, 224), index % 251, np.uint8)
+        return np.full((3, 224, 224), index % MARKS, np.uint8)
 
 
 class Busy(Vectors):
@@ -51,13 +52,13 @@ class Jpegs(Source):
 
     def __getitem__(self, index: int) -> Any:
         record = unpack_image(self.records[index % PHOTOS])
-        return np.array(Image.open(io.BytesIO(record.data))), index % 251
+        return np.array(Image.open(io.BytesIO(record.data))), index % MARKS
 
 
 class Tokens(Source):
     def __getitem__(self, index: int) -> Any:
         length = 16 + index * 7919 % 497
-        return {"tokens": np.arange(index, index + length), "label": index % 251}
+        return {"tokens": np.arange(index, index + length), "label": index % MARKS}
 
 
 def write_photos(folder: Path) -> None:
