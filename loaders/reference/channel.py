@@ -71,7 +71,9 @@ class Channel:
             return self.receive()
         if not data:
             raise EOFError
-        fds = rights and [fd for _, _, packed in rights for (fd,) in _FD.iter_unpack(packed)]
+        if not rights and not flags & _TRUNCATED:
+            return pickle.loads(data), None
+        fds = [fd for _, _, packed in rights for (fd,) in _FD.iter_unpack(packed)]
         if flags & _TRUNCATED:
             for fd in fds:
                 os.close(fd)

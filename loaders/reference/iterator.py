@@ -38,7 +38,8 @@ class LoaderIterator:
         self._fetcher: Fetcher | None = None
         self._lock = threading.RLock()
         if self.job.num_workers:
-            self._engage()
+            with suppress(Disbanded):  # By another thread. The first call will notice.
+                self._engage()
 
     def __iter__(self) -> LoaderIterator:
         return self

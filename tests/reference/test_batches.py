@@ -1,5 +1,6 @@
 """A batch is the caller's to keep, and what is in flight is bounded."""
 
+import gc
 import os
 
 import numpy as np
@@ -24,10 +25,11 @@ def test_a_view_keeps_its_batch_intact_and_writable(workers):
 
 def test_thousands_of_batches_cost_no_descriptors_and_few_mappings(workers, tmp_path):
     log = Log(tmp_path / "pids")
+    gc.collect()  # What earlier tests left must not go while we count.
     batches = iter(Loader(Calls(2001, image), worker_init_fn=log.add_pid, **workers))
     before = len(descriptors()), slots()
     held = [next(batches) for _ in range(2000)]
-    assert len(descriptors()) == before[0]
+    assert len(descriptors()) <= before[0]
     assert 0 < slots() - before[1] < 32
     assert all(slots(worker) - before[1] < 16 for worker in log.read())
     assert all((batch == index).all() for index, batch in enumerate(held))
@@ -35,6 +37,7 @@ def test_thousands_of_batches_cost_no_descriptors_and_few_mappings(workers, tmp_
 
 
 def test_a_long_epoch_reuses_a_few_slots_and_none_is_in_dev_shm(workers, tmp_path):
+    gc.collect()
     log, before, shm = Log(tmp_path / "pids"), slots(), mappings().count("/dev/shm")
     batches = iter(Loader(Calls(400, image), worker_init_fn=log.add_pid, **workers))
     for index in range(300):

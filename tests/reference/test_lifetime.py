@@ -101,11 +101,11 @@ def test_iterators_are_independent(workers):
 
 
 def test_an_abandoned_epoch_leaves_nothing_in_the_next(workers):
-    alone = Loader(Calls(24, image), 2, shuffle=True, seed=1)
+    alone, before = Loader(Calls(24, image), 2, shuffle=True, seed=1), slots()
     with Loader(alone.dataset, 2, True, seed=1, persistent_workers=True, **workers) as loader:
         for _ in range(20):
             assert (next(iter(loader)) == next(iter(alone))).all()
-        assert slots() <= 2 * 6
+        assert slots() - before <= 2 * 6
 
 
 def test_held_iterators_share_two_teams_and_an_older_one_carries_on(workers):

@@ -68,7 +68,7 @@ def test_held_tensors_stay_intact_and_cost_no_descriptors(collate_fn):
     batches = iter(Loader(dataset, num_workers=2, collate_fn=collate_fn))
     before = len(descriptors())
     views = [batch[0, -3:].add_(1) for batch in islice(batches, 300)]
-    assert len(descriptors()) == before
+    assert len(descriptors()) <= before
     assert lists(views) == [[index + 1] * 3 for index in range(300)]
 
 
