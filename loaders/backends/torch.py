@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Iterable, Iterator
+from typing import Any, Iterable, Iterator, Sequence
 
 import torch
 from torch.utils.data import DataLoader, DistributedSampler, IterableDataset
@@ -20,6 +20,7 @@ class Samples(IterableDataset):  # type: ignore[misc]
 
 class Adapter(DataLoaderBackend):
     loader_class = DataLoader
+    sampler_class = DistributedSampler
 
     def make_loader(
         self,
@@ -35,7 +36,7 @@ class Adapter(DataLoaderBackend):
             if isinstance(dataset, IterableDataset):
                 raise Unsupported("DistributedSampler shards only map-style datasets")
             shuffle = options.pop("shuffle", False)
-            options["sampler"] = DistributedSampler(dataset, world_size, rank, shuffle, seed or 0)
+            options["sampler"] = self.sampler_class(dataset, world_size, rank, shuffle, seed or 0)
         return super().make_loader(dataset, **options)
 
     def make_stream(self, samples: Iterable[Any], **options: Any) -> Iterable[Any]:
@@ -43,3 +44,6 @@ class Adapter(DataLoaderBackend):
 
     def start_epoch(self, loader: Any, epoch: int) -> None:
         super().start_epoch(loader.sampler, epoch)
+
+    def table(self, strings: list[str]) -> Sequence[str]:
+        return strings
