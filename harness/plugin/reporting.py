@@ -103,9 +103,9 @@ class Reporter:
         # Whoever names a reproducer wants to see it fail, expected or not.
         explain = bool(request.names or request.dataset) or self.config.option.verbose > 0
         for cell in cells:
-            if explain and terminal.has_more_to_say(cell):
+            if explain and (text := terminal.more_to_say(cell)):
                 terminalreporter.write_sep("_", terminal.title(cell))
-                terminalreporter.write_line(printable(cell["detail"]))
+                terminalreporter.write_line(printable(text))
         if cells:
             terminalreporter.write_sep("=", "loadercheck")
             table = terminal.releases(cells) if request.prove else terminal.matrix(cells)

@@ -53,9 +53,12 @@ def tally(cells: Sequence[CellResult]) -> str:
     return f"{len(cells)} cells: " + ", ".join(f"{counts[group]} {group}" for group in groups)
 
 
-def has_more_to_say(cell: CellResult) -> bool:
+def more_to_say(cell: CellResult) -> str:
     """pytest has already shown each unexpected cell in full."""
-    return cell["as_expected"] and bool(cell["headline"]) and cell["verdict"] != "unsupported"
+    if not cell["as_expected"] or not cell["headline"] or cell["verdict"] == "unsupported":
+        return ""
+    notes = cell["detail"].rpartition("\n\nVersions: ")[0]
+    return notes if cell["verdict"] == "pass" else cell["detail"]
 
 
 def title(cell: CellResult) -> str:

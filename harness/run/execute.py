@@ -8,6 +8,7 @@ from ..environments.cache import BuildError
 from ..plan.cell import Cell
 from ..supervisor.launch import supervise
 from ..supervisor.record import Order, Record
+from ..verdicts import FAILURES
 from . import baselines, orders
 from .judge import Judgement, compare, judge
 from .results import CellResult, KnownFailure
@@ -49,7 +50,11 @@ def _result(cell: Cell, judgement: Judgement, record: Record) -> CellResult:
     parts = [judgement.diagnosis]
     if surprise:
         parts.append(f"Unexpected: {surprise}.")
-    if reproducer and judgement.verdict not in ("pass", "unsupported", "setup-error"):
+    # A dataset that cannot be read stops every check, and most have nothing to say about that.
+    unread = cell.entry.judges_dataset and judgement.verdict in ("error", "hang", "crash")
+    if reproducer and unread and reproducer.kind != "errors":
+        parts.append("Reading failed before this check could judge: mend the other findings first.")
+    elif reproducer and judgement.verdict in FAILURES:
         about = [f"Rule: {reproducer.rule}"]
         about += [f"Reported: {url}" for url in reproducer.reports]
         about += [f"Remedy: {reproducer.remedy}"] * bool(reproducer.remedy)

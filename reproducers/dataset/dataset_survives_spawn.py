@@ -20,7 +20,7 @@ def read_the_first(dataset: Any, number: int) -> None:
     read(dataset, 0)
 
 
-@reproducer(kind="sharing", min_workers=1, timeout=180, memory="4 GiB", remedy=REMEDY)
+@reproducer(kind="errors", min_workers=1, timeout=180, memory="4 GiB", remedy=REMEDY)
 def dataset_survives_spawn(backend: Backend) -> None:
     indexed_subject()
     try:

@@ -1,0 +1,94 @@
+"""Datasets and loops that grow, and others that only seem to."""
+
+import ctypes
+import functools
+import mmap
+import os
+import threading
+
+import numpy as np
+
+from loadercheck.fixtures import bars
+from loadercheck.fixtures.datasets import Numbered
+from loadercheck.fixtures.leaks import assert_no_growth, assert_workers_stay_flat
+from loadercheck.fixtures.records import Identify, assert_each_image_once, write_images
+from loadercheck.fixtures.sync import Overtaking
+
+kept = []
+
+
+def keep(make):
+    return lambda backend: assert_no_growth(lambda: kept.append(make()), batches=100)
+
+
+def _touched_mapping():
+    memory = mmap.mmap(-1, 2**16)
+    memory.write(b"x" * 2**16)
+    return memory
+
+
+native = keep(lambda: [ctypes.CDLL(None).malloc(256) for _ in range(100)][0])
+objects = keep(lambda: [object() for _ in range(100)])
+descriptors = keep(lambda: os.dup(0))
+threads = keep(lambda: threading.Thread(target=threading.Event().wait, daemon=True).start())
+shared = keep(_touched_mapping)
+
+
+@functools.lru_cache(maxsize=2000)
+def _cached(index):
+    return np.ones(128)
+
+
+class Caching(Numbered):
+    def __getitem__(self, index):
+        _cached(index)
+        return super().__getitem__(index)
+
+
+class OpensFiles(Numbered):
+    def __getitem__(self, index):
+        if index % 16 in (0, 2):
+            os.dup(0)
+        return super().__getitem__(index)
+
+
+def cache_in_the_parent(backend):
+    keys = iter(range(10**9))
+    assert_no_growth(lambda: [_cached(next(keys)) for _ in range(200)], batches=200)
+
+
+def cache_in_workers(backend):
+    assert_workers_stay_flat(backend, Caching)
+
+
+def descriptors_in_workers(backend):
+    assert_workers_stay_flat(backend, OpensFiles)
+
+
+def prefetch(backend):
+    batches = iter(backend.loader(Numbered(10_000, 2048), batch_size=4, prefetch_factor=32))
+    assert_no_growth(lambda: [next(batches) for _ in range(25)], batches=25)
+
+
+def bar_inside_enumerate(backend):
+    from tqdm import tqdm
+
+    bars.assert_breaks_leave_nothing(backend, lambda loader: enumerate(tqdm(loader)))
+
+
+def tenumerate(backend):
+    from tqdm.contrib import tenumerate
+
+    bars.assert_breaks_leave_nothing(backend, tenumerate)
+
+
+def bar_outside_enumerate(backend):
+    from tqdm import tqdm
+
+    bars.assert_breaks_leave_nothing(backend, lambda loader: tqdm(enumerate(loader)))
+
+
+def shuffled_images(backend):
+    calm = Overtaking(readers=1)
+    images = backend.records(write_images(24), Identify(calm), calm.before_read)
+    assert_each_image_once(backend.loader(images, batch_size=4, shuffle=True), 24)

@@ -1,0 +1,80 @@
+"""Builds, against a folder of wheels that stands in for the index."""
+
+import os
+import zipfile
+
+import pytest
+
+from loadercheck.environments import cache, index
+from loadercheck.environments.cache import BuildError
+
+
+def write_wheel(folder, version):
+    with zipfile.ZipFile(folder / f"gadget-{version}-py3-none-any.whl", "w") as wheel:
+        info = f"gadget-{version}.dist-info"
+        wheel.writestr("gadget.py", "")
+        wheel.writestr(
+            f"{info}/METADATA", f"Metadata-Version: 2.1\nName: gadget\nVersion: {version}\n"
+        )
+        wheel.writestr(
+            f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+        )
+        wheel.writestr(f"{info}/RECORD", "")
+
+
+@pytest.fixture
+def offline(command, tmp_path):
+    (tmp_path / "wheels").mkdir()
+    (tmp_path / "pip.conf").write_text(
+        f"[global]\nno-index = yes\nfind-links = {tmp_path}/wheels\n"
+    )
+    command.add_reproducer(
+        "case", "misbehaviour:nothing", 'needs="gadget", timeout=20, memory="1 GiB"'
+    )
+    return {
+        "PIP_CONFIG_FILE": str(tmp_path / "pip.conf"),
+        "PIP_FIND_LINKS": str(tmp_path / "wheels"),
+        "LOADERCHECK_CACHE": str(tmp_path / "cache"),
+        "TRACES": os.devnull,
+    }
+
+
+def test_a_failed_build_says_why_and_the_next_run_recovers(command, offline, tmp_path):
+    words = ("case", "--reproducers=own", "--backend=pool", "--workers=0,1", "-n2")
+    failed = command.run(*words, **offline)
+    assert (failed.status, failed.verdicts) == (1, {"case": "setup-error"})
+    assert "gadget" in failed.cells[0]["headline"]
+
+    write_wheel(tmp_path / "wheels", "1.0")
+    built = command.run(*words, **offline)
+    assert built.status == 0, built.output
+    assert [cell["versions"]["gadget"] for cell in built.cells] == ["1.0", "1.0"]
+
+    [name] = [path.name for path in (tmp_path / "cache/environments").iterdir() if path.is_dir()]
+    assert name in command("cache", **offline).output
+    (tmp_path / "cache" / "not ours").mkdir()
+    assert command("cache", "--clear", **offline).status == 0
+    assert not (tmp_path / "cache/environments" / name).exists()
+    assert (tmp_path / "cache" / "not ours").exists()
+
+
+def test_what_an_interrupted_build_left_is_built_again(tmp_path):
+    entry = tmp_path / "entry"
+    entry.mkdir()
+    (entry / "half").touch()
+    cache.ensure(entry, lambda path: (path / "whole").touch())
+    cache.ensure(entry, lambda path: pytest.fail("a ready entry was built again"))
+    assert {path.name for path in entry.iterdir()} == {"whole", cache.READY}
+
+
+def test_pips_settings_reach_uv(monkeypatch):
+    monkeypatch.setattr(os, "environ", {"UV_INDEX_URL": "uv's own"})
+    pip = {"index-url": "a", "extra-index-url": "b\nc", "find-links": "d e", "cert": "f.pem"}
+    variables = index.uv_variables(pip)
+    names = ("UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS", "SSL_CERT_FILE")
+    assert [variables[name] for name in names] == ["uv's own", "b c", "d,e", "f.pem"]
+
+
+def test_a_password_stays_out_of_the_results():
+    with pytest.raises(BuildError, match=r"https://\*\*\*\*@index.invalid"):
+        index.run("sh", "-c", "echo https://me:secret@index.invalid >&2; false")

@@ -1,0 +1,52 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from loadercheck.fixtures.leaks import steady_growth
+
+ROOMY = 'timeout=90, memory="300 MiB"'
+quick = settings(derandomize=True, deadline=None, database=None, max_examples=60)
+
+
+@quick
+@given(st.integers(100, 10**6), st.lists(st.integers(0, 20), min_size=24, max_size=24))
+def test_a_slope_is_found_under_noise(rate, noise):
+    values = [rate * number + jitter for number, jitter in enumerate(noise)]
+    assert steady_growth(values, least=50) == pytest.approx(rate, abs=2)
+
+
+@quick
+@given(st.integers(1, 10**6), st.integers(0, 16))
+def test_growth_that_levels_off_is_none(rate, full_at):
+    assert steady_growth([rate * min(number, full_at) for number in range(24)], least=1) == 0
+
+
+@quick
+@given(st.integers(1, 10**9), st.integers(0, 23))
+def test_one_step_is_none(size, at):
+    assert steady_growth([size * (number >= at) for number in range(24)], least=1) == 0
+
+
+@pytest.mark.parametrize(
+    ("case", "finding"),
+    [
+        ("native", "native memory in the parent grew"),
+        ("objects", "Python objects in the parent grew"),
+        ("descriptors", "descriptors in the parent grew by 1 a round"),
+        ("threads", "threads in the parent grew by 1 a round"),
+        ("shared", "shared memory in the parent grew"),
+        ("descriptors_in_workers", "descriptors in worker"),
+    ],
+)
+def test_a_leak_is_named(command, case, finding):
+    cell = command.run_case(f"growth:{case}", "--workers=1", options=ROOMY).cell
+    assert cell["verdict"] == "leak"
+    assert finding in cell["detail"]
+    assert all(series["values"][-1] > series["values"][0] for series in cell["series"])
+    assert cell["series"]
+
+
+@pytest.mark.parametrize("case", ["cache_in_the_parent", "cache_in_workers", "prefetch"])
+def test_what_levels_off_is_no_leak(command, case):
+    outcome = command.run_case(f"growth:{case}", "--workers=2", options=ROOMY)
+    assert outcome.cell["verdict"] == "pass", outcome.output
