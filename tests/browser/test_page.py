@@ -67,7 +67,7 @@ def test_outcomes_differ_in_words_and_not_only_in_colour(show):
         "growth on torch": "○ leak",
         "order on pool": "n/a",
         "stall on pool": "○ hang",
-        "stall on torch": "✗ HANG workers 2 ✓ pass workers 0",
+        "stall on torch": "✗ HANG @2 ✓ pass",
     }
     assert "unexpected hang" in squares(page)["stall on torch"].accessible_name
 

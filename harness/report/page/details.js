@@ -33,11 +33,12 @@ function commandBox(command) {
 function cellBody(cell) {
   const upstream = UPSTREAM.get(cell.upstream) ?? cell.upstream;
   const budget = cell.budget_bytes ? `, with a budget of ${mebibytes(cell.budget_bytes)}` : "";
+  const expected = cell.as_expected ? "" : `; expected ${cell.expected}`;
   return element(
     "div",
     { class: "cell" },
     facts([
-      ["Verdict", cell.as_expected ? outcomeOf(cell) : `${outcomeOf(cell)}; expected ${cell.expected}`],
+      ["Verdict", outcomeOf(cell), expected],
       ["Since the baseline", cell.change],
       ["Known as", upstream, cell.upstream_url && ": ", link(cell.upstream_url)],
       ["Note", cell.note],

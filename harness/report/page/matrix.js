@@ -37,11 +37,11 @@ function chosenCells() {
 // What sets a group of cells apart from the rest of its square.
 function qualifier(group, square) {
   const rest = square.filter((cell) => wordOf(cell) !== wordOf(group[0]));
-  if (!rest.length) return "";
   for (const name of ["release", "workers", "start_method"]) {
     const values = new Set(group.map(FACETS[name]));
     if (!rest.some((cell) => values.has(FACETS[name](cell)))) {
-      return (name === "workers" ? "workers " : "") + [...values].sort(collator.compare).join(", ");
+      const sorted = [...values].sort(collator.compare);
+      return name === "workers" ? `@${sorted.join(",")}` : sorted.join(", ");
     }
   }
   return `${group.length} of ${square.length}`;
@@ -52,8 +52,8 @@ function squareOf(cells) {
   const groups = [...groupBy(worstFirst(cells), wordOf).values()];
   const outcomes = groups.map((group) => outcomeOf(group[0])).join("; ");
   const label = `${cells[0].reproducer} on ${cells[0].backend}: ${outcomes}`;
-  const parts = groups.flatMap((group) => {
-    const words = qualifier(group, cells);
+  const parts = groups.flatMap((group, place) => {
+    const words = place < groups.length - 1 && qualifier(group, cells); // The last is the rest.
     const changed = group.some((cell) => cell.change);
     return [chip(group[0], changed), words && element("small", {}, words)];
   });
