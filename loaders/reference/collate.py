@@ -64,7 +64,7 @@ class Collator:
     def stack(self, values: Sequence[Any], path: str) -> Any:
         first = values[0]
         if type(first) is np.ndarray and _plain_arrays(values):
-            # Their bytes end to end are the batch, and joining is five times quicker than NumPy.
+            # Their bytes end to end are the batch, and joining is quicker than NumPy.
             with suppress(TypeError):  # One of them is not contiguous.
                 return np.ndarray(
                     (len(values), *first.shape), first.dtype, bytearray().join(values)

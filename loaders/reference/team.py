@@ -22,6 +22,8 @@ from .worker import BATCH, BROKEN, READY, Worker
 
 # A child of the dataset's may hold a dead worker's socket open, so we also look at this interval.
 _LOOK_EVERY = 0.2
+# On a busy machine the exit status can come well after the socket has closed.
+_STATUS_WITHIN = 5
 _parent_ends: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
@@ -236,7 +238,7 @@ class Team:
         return kind is not None
 
     def worker_died(self, member: Member) -> None:
-        member.process.join(self.grace)
+        member.process.join(_STATUS_WITHIN)
         raise RuntimeError(f"{self._name(member)} {_fate(member.process.exitcode)}")
 
     def timed_out(self, member: Member, timeout: float) -> None:
