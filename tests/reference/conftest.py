@@ -18,10 +18,11 @@ METHODS = ["fork", "spawn", "forkserver"]
 
 @pytest.fixture(scope="module", autouse=True)
 def _quick_starts():
-    """Spare each worker the import of pytest, and under forkserver that of NumPy."""
+    """Spare each worker the import of pytest, BLAS threads, and under forkserver all imports."""
     multiprocessing.set_forkserver_preload(["loadercheck.loaders.reference"])
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(sys.modules, "__main__", ModuleType("__main__"))
+        patch.setenv("OPENBLAS_NUM_THREADS", "1")
         yield
 
 

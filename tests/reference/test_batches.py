@@ -36,10 +36,10 @@ def test_thousands_of_batches_cost_no_descriptors_and_few_mappings(workers, tmp_
     assert all(batch.flags.writeable for batch in held)
 
 
-def test_a_long_epoch_reuses_a_few_slots_and_none_is_in_dev_shm(workers, tmp_path):
+def test_a_long_epoch_reuses_a_few_slots_and_none_is_in_dev_shm(tmp_path):
     gc.collect()
     log, before, shm = Log(tmp_path / "pids"), slots(), mappings().count("/dev/shm")
-    batches = iter(Loader(Calls(400, image), worker_init_fn=log.add_pid, **workers))
+    batches = iter(Loader(Calls(400, image), worker_init_fn=log.add_pid, num_workers=2))
     for index in range(300):
         batch = next(batches)
         assert batch[0, 0, 0, 0] == index

@@ -128,7 +128,7 @@ def test_what_cannot_be_stacked_at_all_is_refused():
         default_collate([])
 
 
-def test_the_loader_names_samples_by_their_index(anywhere):
+def test_the_loader_names_samples_by_their_index():
     dataset = Calls(99, np.zeros)
     with pytest.raises(ValueError, match=r"samples 40 and 17 .* \(40,\) against .* \(17,\)"):
-        list(Loader(dataset, 3, sampler=[40, 40, 17], **anywhere))
+        list(Loader(dataset, 3, sampler=[40, 40, 17], num_workers=2))

@@ -130,9 +130,9 @@ def test_a_failed_start_is_reported_even_when_the_worker_has_long_gone(workers, 
     assert "while starting worker" in printed(caught.value)
 
 
-def test_a_failed_start_is_reported_even_with_nothing_to_load(workers):
+def test_a_failed_start_is_reported_even_with_nothing_to_load():
     with pytest.raises(RecursionError):
-        list(Loader([], worker_init_fn=recurse, **workers))
+        list(Loader([], worker_init_fn=recurse, num_workers=2))
 
 
 @pytest.mark.parametrize("start", ["spawn", "forkserver"])

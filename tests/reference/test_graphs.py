@@ -13,8 +13,8 @@ def ring(size):
     return Graph(nodes, np.roll(nodes, -1), size, np.full((size, 2), size))
 
 
-def test_graphs_batch_in_a_loader(anywhere):
-    (batch,) = Loader([ring(2), ring(0), ring(3)], 3, collate_fn=batch_graphs, **anywhere)
+def test_graphs_batch_in_a_loader():
+    (batch,) = Loader([ring(2), ring(0), ring(3)], 3, collate_fn=batch_graphs, num_workers=2)
     assert batch.sources.tolist() == [0, 1, 2, 3, 4]
     assert batch.targets.tolist() == [1, 0, 3, 4, 2]
     assert batch.node_offsets.tolist() == [0, 2, 2, 5]

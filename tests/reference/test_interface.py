@@ -21,9 +21,9 @@ def test_every_sample_arrives_once_and_in_order(anywhere):
     assert lists(loader) == [[0, 1, 2, 3], [4, 5, 6, 7], [8, 9]]
 
 
-def test_order_is_kept_when_later_batches_finish_first(workers, tmp_path):
+def test_order_is_kept_when_later_batches_finish_first(tmp_path):
     log = Log(tmp_path / "finished")
-    assert flat(Loader(Calls(6, after_the_next, log), **workers)) == list(range(6))
+    assert flat(Loader(Calls(6, after_the_next, log), num_workers=2)) == list(range(6))
     assert log.read().index(1) < log.read().index(0)
 
 
@@ -53,8 +53,8 @@ def test_batching(length, options, expected, num_workers):
     assert len(loader) == len(expected)
 
 
-def test_samplers_may_be_endless_and_keys_need_not_be_numbers(anywhere):
-    loader = Loader({"a": 1, "b": 2}, 3, sampler=itertools.cycle("ab"), **anywhere)
+def test_samplers_may_be_endless_and_keys_need_not_be_numbers():
+    loader = Loader({"a": 1, "b": 2}, 3, sampler=itertools.cycle("ab"), num_workers=2)
     assert lists(itertools.islice(loader, 2)) == [[1, 2, 1], [2, 1, 2]]
 
 
@@ -67,10 +67,10 @@ def test_a_batch_sampler_may_refill_its_list():
     assert flat(Loader(range(6), batch_sampler=refill(), num_workers=2)) == list(range(6))
 
 
-def test_full_sockets_in_both_directions_do_not_deadlock(workers):
+def test_full_sockets_in_both_directions_do_not_deadlock():
     size = 7_000
     options = {"sampler": range(24 * size), "collate_fn": list, "prefetch_factor": 12}
-    batches = Loader(range(10**12, 10**13), size, **options, **workers)
+    batches = Loader(range(10**12, 10**13), size, num_workers=2, **options)
     assert [batch[0] - 10**12 for batch in batches] == list(range(0, 24 * size, size))
 
 

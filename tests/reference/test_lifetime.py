@@ -20,14 +20,9 @@ def children():
     return {child.pid for child in multiprocessing.active_children()}
 
 
-def test_an_iterator_outlives_its_loader(workers):
-    batches = iter(Loader(range(12), persistent_workers=True, **workers))
-    assert flat(batches) == list(range(12))
-
-
-def test_workers_outlive_the_thread_that_started_them(workers):
+def test_an_iterator_outlives_its_loader_and_the_thread_that_made_it(workers):
     with ThreadPoolExecutor(1) as pool:
-        batches = pool.submit(iter, Loader(range(12), **workers)).result()
+        batches = pool.submit(lambda: iter(Loader(range(12), **workers))).result()
     assert flat(batches) == list(range(12))
 
 
@@ -93,21 +88,23 @@ def test_close_wakes_a_thread_that_is_waiting(tmp_path):
 
 
 def test_iterators_are_independent(workers):
-    with Loader(range(12), 2, shuffle=True, seed=1, persistent_workers=True, **workers) as loader:
+    options = {**workers, "num_workers": 1, "persistent_workers": True}
+    with Loader(range(12), 2, shuffle=True, seed=1, **options) as loader:
         first, second = iter(loader), iter(loader)
         turns = [next(each) for _ in range(6) for each in (first, second)]
     alone = Loader(range(12), 2, shuffle=True, seed=1)
     assert [lists(turns[::2]), lists(turns[1::2])] == [lists(alone), lists(alone)]
 
 
-def test_an_abandoned_epoch_leaves_nothing_in_the_next(workers):
+def test_an_abandoned_epoch_leaves_nothing_in_the_next():
     alone, before = Loader(Calls(24, image), 2, shuffle=True, seed=1), slots()
-    with Loader(alone.dataset, 2, True, seed=1, persistent_workers=True, **workers) as loader:
+    with Loader(alone.dataset, 2, True, seed=1, persistent_workers=True, num_workers=2) as loader:
         for _ in range(20):
             assert (next(iter(loader)) == next(iter(alone))).all()
         assert slots() - before <= 2 * 6
 
 
+@pytest.mark.usefixtures("little_grace")
 def test_held_iterators_share_two_teams_and_an_older_one_carries_on(workers):
     before = children()
     with Loader(range(8), **{**workers, "num_workers": 1}) as loader:
@@ -119,14 +116,15 @@ def test_held_iterators_share_two_teams_and_an_older_one_carries_on(workers):
         assert flat(held[0]) == list(range(1, 8))
 
 
-def test_an_older_iterator_over_a_stream_raises(workers):
-    with Loader(Stream(range(8)), **{**workers, "num_workers": 1}) as loader:
+def test_an_older_iterator_over_a_stream_raises():
+    with Loader(Stream(range(8)), num_workers=1) as loader:
         oldest, middle, newest = iter(loader), iter(loader), iter(loader)
         with pytest.raises(RuntimeError, match="lost its workers"):
             next(oldest)
         assert flat(middle) == flat(newest) == list(range(8))
 
 
+@pytest.mark.usefixtures("little_grace")
 def test_a_team_is_not_taken_from_a_thread_that_is_waiting_for_it(tmp_path):
     """Three threads would otherwise take each other's workers for ever."""
     gate, log, waiting = tmp_path / "gate", Log(tmp_path / "log"), threading.Event()

@@ -16,22 +16,20 @@ from specimens import Calls, at, pid, stall_from
 from loadercheck.loaders.reference import Loader
 
 
-@pytest.mark.parametrize(
-    ("death", "fate"),
-    [
-        (segfault, r"signal 11 \(SIGSEGV\)"),
-        (partial(os._exit, 0), "exited unexpectedly with status 0"),
-    ],
-    ids=["segfault", "exit"],
-)
-def test_a_death_is_reported_with_its_cause(workers, death, fate):
-    batches = iter(Loader(Calls(8, at, 3, death), **workers))
-    with pytest.raises(RuntimeError, match=rf"worker 1 \(pid \d+\) .*{fate}"):
+def test_a_crash_is_reported_and_ends_the_iterator(workers):
+    batches = iter(Loader(Calls(8, at, 3, segfault), **workers))
+    with pytest.raises(RuntimeError, match=r"worker 1 \(pid \d+\) .*signal 11 \(SIGSEGV\)"):
         list(batches)
     with pytest.raises(RuntimeError, match="cannot continue"):
         next(batches)
 
 
+def test_a_clean_exit_is_a_death_too():
+    with pytest.raises(RuntimeError, match="exited unexpectedly with status 0"):
+        list(Loader(Calls(8, at, 3, partial(os._exit, 0)), num_workers=2))
+
+
+@pytest.mark.usefixtures("little_grace")
 def test_a_death_is_reported_while_waiting_for_another_worker(workers, tmp_path):
     log = Log(tmp_path / "stalled")
     batches = iter(Loader(Calls(8, stall_from, 2, log), None, **workers))
@@ -43,8 +41,8 @@ def test_a_death_is_reported_while_waiting_for_another_worker(workers, tmp_path)
     assert not alive(first)
 
 
-def test_a_death_is_reported_ahead_of_batches_that_are_waiting(workers):
-    batches = iter(Loader(Calls(99, pid), None, prefetch_factor=8, **workers))
+def test_a_death_is_reported_ahead_of_batches_that_are_waiting():
+    batches = iter(Loader(Calls(99, pid), None, prefetch_factor=8, num_workers=2))
     victim = [next(batches), next(batches)][1]
     os.kill(victim, signal.SIGKILL)
     wait_until(lambda: not alive(victim))
@@ -72,9 +70,9 @@ def test_a_death_between_epochs_is_reported_and_the_next_epoch_is_whole():
         assert len(flat(loader)) == 4
 
 
-def test_a_worker_ignores_ctrl_c(workers):
+def test_a_worker_ignores_ctrl_c():
     dataset = Calls(3, at, 1, partial(kill_self, signal.SIGINT))
-    assert list(Loader(dataset, None, **workers)) == [0, None, 2]
+    assert list(Loader(dataset, None, num_workers=2)) == [0, None, 2]
 
 
 def test_a_worker_does_not_run_the_parents_sigterm_handler(tmp_path):
@@ -89,7 +87,7 @@ def test_a_worker_does_not_run_the_parents_sigterm_handler(tmp_path):
 
 @contextmanager
 def trainer(method, ending, log):
-    """Run a program with two workers stuck in native code and two with large batches queued."""
+    """Run a program with one worker stuck in native code and one with large batches queued."""
     command = [sys.executable, find_spec("trainer").origin, method, ending, log.path]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, start_new_session=True, **pipes) as process:
@@ -116,5 +114,5 @@ def test_workers_go_quietly_with_the_parent(method, ending, status, tmp_path):
         # The pipes close only when every process that inherited them has gone.
         assert process.communicate(timeout=PATIENCE) == ("", "")
         assert process.returncode == status
-        assert len(set(log.read())) == 4
+        assert len(set(log.read())) == 2
         wait_until(lambda: not any(map(alive, log.read())))

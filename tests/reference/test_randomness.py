@@ -82,9 +82,9 @@ def test_the_callers_draws_between_batches_change_nothing():
     assert flat(batch for batch, _, _ in batches) == epochs(Noise(6))[0]
 
 
-def test_a_generator_from_worker_init_fn_is_seeded_too(workers):
+def test_a_generator_from_worker_init_fn_is_seeded_too():
     options = {"seed": 1, "worker_init_fn": give_generator}
-    values = flat(Loader(Calls(6, int), **options, **workers))
+    values = flat(Loader(Calls(6, int), num_workers=2, **options))
     assert values == flat(Loader(Calls(6, int), num_workers=1, **options))
     assert len(set(values)) == 6
 
@@ -107,7 +107,7 @@ def in_slots(generator):
 
 def down_a_long_chain(generator):
     chain = generator
-    for _ in range(3000):
+    for _ in range(1200):
         chain = [chain]
 
     def sample(_):

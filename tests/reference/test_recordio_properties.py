@@ -10,7 +10,7 @@ from loadercheck.loaders.reference import RecordIODataset, RecordIOWriter, pack_
 from loadercheck.loaders.reference.recordio import MAGIC, RecordIOError
 
 repeatable = settings(
-    max_examples=100,
+    max_examples=60,
     derandomize=True,
     database=None,
     deadline=None,

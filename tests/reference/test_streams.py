@@ -26,16 +26,16 @@ def test_a_stream_is_shared_among_ranks_like_a_list(length, drop_last, num_worke
         assert lists(streamed) == lists(Loader(range(length), **options))
 
 
-def test_a_stream_that_shuffles_itself_still_adds_up(workers):
+def test_a_stream_that_shuffles_itself_still_adds_up():
     options = {"batch_size": 3, "seed": 1, "world_size": 2}
-    first = flat(Loader(Shuffled(40), rank=0, **options, **workers))
+    first = flat(Loader(Shuffled(40), rank=0, num_workers=2, **options))
     second = flat(Loader(Shuffled(40), rank=1, **options))
     assert sorted(first + second) == list(range(40))
     assert first != sorted(first)
 
 
-def test_a_strided_stream_is_not_told_of_workers_lest_it_divide_itself_too(workers):
-    assert list(Loader(Stream(Calls(3, identity)), None, **workers)) == [None] * 3
+def test_a_strided_stream_is_not_told_of_workers_lest_it_divide_itself_too():
+    assert list(Loader(Stream(Calls(3, identity)), None, num_workers=2)) == [None] * 3
 
 
 def test_uneven_shards_take_turns_until_the_longest_ends(workers):

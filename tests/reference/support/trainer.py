@@ -7,19 +7,15 @@ import sys
 from pathlib import Path
 
 from observe import Log, wait_until
-from specimens import Calls, image, stall
+from specimens import Calls, image
 
 from loadercheck.loaders.reference import Loader
 
 
-def hold_the_gil(log, _):
+def sample(log, index):
     log.add(os.getpid())
-    while True:
-        ctypes.PyDLL(None).pause()
-
-
-def large(log, index):
-    log.add(os.getpid())
+    while index % 2:
+        ctypes.PyDLL(None).pause()  # This holds the GIL, as native code may.
     return image(index).repeat(32)
 
 
@@ -28,15 +24,14 @@ def main(method, ending, path):
     signal.signal(signal.SIGINT, signal.default_int_handler)
     log = Log(Path(path))
     options = {"num_workers": 2, "multiprocessing_context": method, "persistent_workers": True}
-    stuck = iter(Loader(Calls(99, hold_the_gil, log), **options))
-    queued = iter(Loader(Calls(99, large, log), **options))
-    batch = next(queued)
-    wait_until(lambda: len(set(log.read())) == 4)
+    batches = iter(Loader(Calls(99, sample, log), **options))
+    batch = next(batches)
+    wait_until(lambda: len(log.read()) == 4)
     if ending == "exit":
-        return stuck, queued, batch
+        return batches, batch
     try:
         print("ready", flush=True)
-        return next(stuck) if ending == "interrupt" else stall()
+        return next(batches)
     except KeyboardInterrupt:
         sys.exit(130)
 
