@@ -10,4 +10,7 @@ installed = importlib.util.find_spec("loadercheck")
 if installed is None or Path(installed.origin or "").resolve().parent != HARNESS:
     runpy.run_path(str(HARNESS / "child" / "boot" / "sitecustomize.py"))["mount_package"]()
 
-pytest_plugins = ["loadercheck.plugin"]
+
+def pytest_addoption(pluginmanager):
+    # `pytest_plugins` is an error where another project's run reaches an editable install.
+    pluginmanager.import_plugin("loadercheck.plugin")

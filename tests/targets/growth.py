@@ -27,7 +27,7 @@ def _touched_mapping():
     return memory
 
 
-native = keep(lambda: [ctypes.CDLL(None).malloc(256) for _ in range(100)][0])
+native = keep(lambda: sum(bool(ctypes.CDLL(None).malloc(256)) for _ in range(100)))
 objects = keep(lambda: [object() for _ in range(100)])
 descriptors = keep(lambda: os.dup(0))
 threads = keep(lambda: threading.Thread(target=threading.Event().wait, daemon=True).start())
