@@ -59,7 +59,8 @@ class Backend:
     def restore(self, loader: Any, state: Any) -> Iterator[Any]:
         """An iterator of a new loader that goes on from a saved position."""
         loader.load_state_dict(state)
-        return iter(loader)
+        batches: Iterator[Any] = iter(loader)
+        return batches
 
     def records(
         self, path: Path, transform: Callable[[Any, float], Any], before_read: Callable[[], None]

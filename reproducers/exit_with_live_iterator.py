@@ -4,13 +4,15 @@ Nothing has told the workers to stop, and Python waits for its children and thre
 out. The supervisor judges this one: it sees the hang, the printed error or the orphan.
 """
 
+from __future__ import annotations
+
 from itertools import islice
 
 from loadercheck import Backend, WrongData, reproducer
 from loadercheck.fixtures.checks import numbers_of
 from loadercheck.fixtures.datasets import Numbered
 
-still_held = []
+still_held: list[object] = []
 
 
 @reproducer(kind="lifetime", min_workers=1, timeout=30, memory="300 MiB")

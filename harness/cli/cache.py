@@ -55,7 +55,8 @@ def main(arguments: argparse.Namespace) -> int:
         except OSError as error:
             raise UsageError(f"cannot remove {name}: {error}") from None
         print(f"removed {name}")
-    rows, everything = [], {}
+    rows = []
+    everything: dict[int, int] = {}
     for name, path in entries.items():
         files = _files(path)
         everything |= files

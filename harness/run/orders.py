@@ -80,6 +80,6 @@ def _variables(cell: Cell, environment: Environment) -> dict[str, str]:
 
 def _may_hide_shm(cell: Cell) -> bool:
     """A dataset, or the installation itself, may live in /dev/shm."""
-    places = [os.getcwd(), tempfile.gettempdir(), cache.folder(), BOOT, *sys.path]
+    places = [os.getcwd(), tempfile.gettempdir(), str(cache.folder()), BOOT, *sys.path]
     in_shm = any(os.path.realpath(place).startswith("/dev/shm") for place in places)
     return not (in_shm or cell.request.dataset or os.getenv("LOADERCHECK_SHARED_SHM"))

@@ -1,11 +1,13 @@
 """Teams are registered when they start, and only the end of an epoch stops one."""
 
+from __future__ import annotations
+
 from loadercheck import twin
 from loadercheck.loaders.backends.reference import Adapter
 from loadercheck.loaders.reference import Loader
 from loadercheck.loaders.reference.iterator import LoaderIterator
 
-teams = []
+teams: list[object] = []
 
 
 class StopsOnlyAtTheEnd(LoaderIterator):

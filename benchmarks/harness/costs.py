@@ -1,0 +1,84 @@
+"""What supervision costs in time and memory."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from statistics import median
+
+import psutil
+
+from loadercheck.plan import matrix
+from loadercheck.plan.options import Request
+from loadercheck.run import execute
+from loadercheck.supervisor.record import Order
+
+BARE = """\
+from loadercheck.loaders.backends.reference import Adapter
+from loadercheck.reproducers.{0} import {0}
+{0}(Adapter(2, "fork"))
+"""
+TRIVIAL = """\
+from loadercheck import reproducer
+
+@reproducer(timeout=20, memory="100 MiB")
+def {0}(backend):
+    assert backend.workers >= 0
+"""
+
+
+def overhead() -> None:
+    print("| Reproducer | Bare | As a cell | Cost |\n|---|--:|--:|--:|")
+    for name in ("early_pool_termination", "later_epochs_empty", "readonly_graph_leak"):
+        [cell] = matrix.plan(Request(names=(name,), backends=("reference",), workers=(2,)))
+        order = execute.prepare(cell)
+        assert isinstance(order, Order)
+        # The same bytecode cache and thread settings, without what makes a process observable.
+        variables = {k: v for k, v in order.variables.items() if k != "PYTHONPATH"}
+        bare, supervised = [], []
+        for _ in range(15):
+            started = time.perf_counter()
+            subprocess.run([sys.executable, "-c", BARE.format(name)], env=variables, check=True)
+            between = time.perf_counter()
+            assert execute.execute(cell, execute.prepare(cell))["verdict"] == "pass"
+            bare.append(between - started)
+            supervised.append(time.perf_counter() - between)
+        alone, watched = median(bare), median(supervised)
+        print(f"| `{name}` | {alone:.2f} s | {watched:.2f} s | {watched - alone:.2f} s |")
+
+
+def leaks() -> None:
+    print("| 256 bytes of `malloc` a batch | Verdict | Whole cell |\n|---|---|--:|")
+    for name, where in (("parent_memory_grows", "the parent"), ("worker_memory_grows", "a worker")):
+        [cell] = matrix.plan(Request(names=(name,), backends=("faulty",), workers=(2,)))
+        results = [execute.execute(cell, execute.prepare(cell)) for _ in range(5)]
+        found = sum(result["verdict"] == "leak" for result in results)
+        seconds = median(result["seconds"] for result in results)
+        print(f"| in {where} | `leak`, {found} of 5 | {seconds:.1f} s |")
+
+
+def scale() -> None:
+    print("| Cells | Time a cell | Host's peak RSS, all pytest processes |\n|--:|--:|--:|")
+    for count in (100, 1000):
+        with tempfile.TemporaryDirectory() as folder:
+            names = [f"case_{number}" for number in range(count // 2)]
+            for name in names:
+                Path(folder, f"{name}.py").write_text(TRIVIAL.format(name))
+            words = ["run", *names, "--backend=reference", f"--reproducers={folder}", "-n2"]
+            started = time.perf_counter()
+            peak = _peak_of_host([*words, f"--json={folder}/results.json"])
+            each = (time.perf_counter() - started) / count
+        print(f"| {count:,} | {each:.3f} s | {peak / 2**20:.0f} MiB |")
+
+
+def _peak_of_host(words: list[str]) -> int:
+    run = subprocess.Popen([sys.executable, "-m", "loadercheck", *words], stdout=subprocess.DEVNULL)
+    controller, peak = psutil.Process(run.pid), 0
+    while run.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(peak, sum(p.memory_info().rss for p in (controller, *controller.children())))
+        time.sleep(0.2)
+    assert run.returncode == 0
+    return peak

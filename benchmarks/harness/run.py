@@ -1,0 +1,26 @@
+"""Measure the harness, and print the tables of docs/measurements.md."""
+
+import argparse
+
+import costs
+import peers
+import steadiness
+
+PARTS = {
+    "overhead": costs.overhead,
+    "leaks": costs.leaks,
+    "scale": costs.scale,
+    "peers": peers.table,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=PARTS, action="append")
+    parser.add_argument("--steadiness", type=int, metavar="RUNS", help="only this, which is slow")
+    options = parser.parse_args()
+    if options.steadiness:
+        steadiness.under_load(options.steadiness)
+    else:
+        for name in options.only or PARTS:
+            PARTS[name]()
+            print(flush=True)
