@@ -62,8 +62,8 @@ Both are red until they are filled in. Next:
   2. In the twin, put the root cause back, and declare its verdict and signature.
   3. Check that the reference passes and the twin fails as declared:
        {run} --backend reference --backend faulty
-  4. Run it on the other backends:
-       {run} --backend pool --backend executor
+  4. Run it on pool and executor as well, and with --backend on the libraries that you can:
+       {run}
      For each that fails, add a [[known]] entry to {known}.
 CONTRIBUTING.md walks through an example."""
 
