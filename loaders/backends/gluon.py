@@ -23,6 +23,7 @@ class Adapter(Backend):
         drop_last: bool = False,
         collate_fn: Callable[[Any], Any] | None = None,
         worker_init_fn: Callable[[int], object] | None = None,
+        timeout: float | None = None,
     ) -> Iterable[Any]:
         options = {
             "last_batch": "discard" if drop_last else "keep",
@@ -31,6 +32,8 @@ class Adapter(Backend):
         }
         if self.start_method == "threads":
             options["thread_pool"] = True
+        if timeout is not None:
+            options["timeout"] = timeout
         require_arguments(data.DataLoader, options)
         if worker_init_fn is not None:
             _patch_worker_function(worker_init_fn)
