@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import count
 from typing import Any
 
-from .errors import UnreadableBatch, add_note, message_of
+from .errors import Courier, Report, UnreadableBatch, add_note, message_of
 from .fetch import Fetcher, name_samples
 from .job import Kind, Position, Signal, Task
 from .order import Order
@@ -30,7 +30,7 @@ class LoaderIterator:
         self.order, self.prefetch, self.timeout = order, prefetch, timeout
         self.pending: deque[Task] = deque()  # Planned, and not yet handed to the caller.
         self._plan = order.batches(position)
-        self._plan_error: BaseException | None = None
+        self._plan_error: Report | None = None
         self._numbers = count(position.batch)
         self._run = next(_runs)
         self._ends = 0
@@ -116,7 +116,6 @@ class LoaderIterator:
 
     def _from_here(self) -> tuple[Task, Any, BaseException | None] | None:
         if not self.pending and not self._plan_one():
-            self._raise_plan_error()
             return None
         if self._fetcher is None:
             self._fetcher = self.job.fetcher_class(self.job)
@@ -137,7 +136,8 @@ class LoaderIterator:
         assert self.team is not None
         if not self.pending:
             self.team.await_ready(self.timeout)
-            self._raise_plan_error()
+            if self._plan_error is not None:
+                raise Courier().unpack(self._plan_error)
             return None
         outcome = self.take()
         with suppress(Disbanded):  # The next call will notice. This batch must not be lost.
@@ -159,14 +159,13 @@ class LoaderIterator:
     def _plan_one(self) -> bool:
         try:
             indices = next(self._plan, None)
-        except BaseException as error:
+        except Exception as error:
+            if not self.job.num_workers:
+                raise
             # Kept until its turn, so that the batches before it arrive at any worker count.
-            # This frame is left out of its traceback, since it would make a cycle.
-            error.with_traceback(error.__traceback__ and error.__traceback__.tb_next)
-            self._plan, self._plan_error = iter(()), error
-            if isinstance(error, Exception):
-                return False
-            raise
+            # Packed, because its traceback holds this frame and would make a cycle.
+            self._plan, self._plan_error = iter(()), Courier().pack(error, "the sampler")
+            return False
         if indices is None:
             return False
         position = self.position
@@ -174,10 +173,6 @@ class LoaderIterator:
             Task(self._run, position.seed, position.epoch, next(self._numbers), indices)
         )
         return True
-
-    def _raise_plan_error(self) -> None:
-        if self._plan_error is not None:
-            raise self._plan_error
 
     def _finish(self) -> None:
         self.position.finished = True
