@@ -21,13 +21,14 @@ def epoch(contender: str, folder: Path, name: str, length: int, purpose: str) ->
     """
     workload = WORKLOADS[name]
     dataset: Any = workload.source(length, folder)
-    cycle = np.arange(MARKS + workload.batch_size) % MARKS
+    cycle = [index % MARKS for index in range(MARKS + workload.batch_size)]
     seen, first = 0, 0.0
     started = time.perf_counter()
     for batch in CONTENDERS[contender](dataset, workload):
         first = first or time.perf_counter() - started
         stop = min(seen + workload.batch_size, length)
-        intact = np.array_equal(marks(batch), cycle[seen % MARKS :][: stop - seen])
+        mark = seen % MARKS
+        intact = marks(batch).tolist() == cycle[mark : mark + stop - seen]
         if purpose == "memory":
             # As a trainer does. PSS counts a shared page only once somebody has touched it.
             intact &= all(array.max() >= 0 for array in arrays(batch))

@@ -10,6 +10,7 @@ import sys
 import tempfile
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from statistics import median
 
 import psutil
 from contenders import CONTENDERS
@@ -18,6 +19,7 @@ from workloads import WORKLOADS, write_photos
 
 HERE = Path(__file__).resolve().parent
 PATIENCE = 120
+TURN = 0.5  # Seconds. Anything shorter is at the mercy of one hiccup of the machine.
 
 
 class Runner:
@@ -48,6 +50,16 @@ class Runner:
             raise SystemExit(f"{self.contender} did not finish its epoch")
         return dict(json.loads(line))
 
+    def turn(self, name: str, length: int) -> tuple[float, float]:
+        """Return the median rate and wait for the first batch. A brief epoch is repeated."""
+        rates, firsts = list[float](), list[float]()
+        while sum(length / rate for rate in rates) < TURN:
+            self.ask(name, length, "time")
+            answer = self.answer()
+            rates.append(answer["rate"])
+            firsts.append(answer["first"])
+        return median(rates), median(firsts)
+
     def peak(self, name: str, length: int) -> float:
         """Run an epoch for its memory alone, since reading PSS slows it."""
         root, peak = psutil.Process(self.process.pid), 0
@@ -76,10 +88,9 @@ def measure(runners: dict[str, Runner], rounds: int) -> Results:
         names = list(runners)
         for turn in range(rounds):
             for contender in names[turn % len(names) :] + names[: turn % len(names)]:
-                runners[contender].ask(name, workload.length, "time")
-                answer = runners[contender].answer()
-                results.rates.setdefault((name, contender), []).append(answer["rate"])
-                results.firsts.setdefault((name, contender), []).append(answer["first"])
+                rate, first = runners[contender].turn(name, workload.length)
+                results.rates.setdefault((name, contender), []).append(rate)
+                results.firsts.setdefault((name, contender), []).append(first)
         for contender in (OURS, *TORCH):
             # An epoch allows only a few readings, which may all miss a brief peak.
             peaks = [runners[contender].peak(name, workload.length) for _ in range(2)]
@@ -90,7 +101,7 @@ def measure(runners: dict[str, Runner], rounds: int) -> Results:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=5, help="timed epochs of each (default 5)")
+    parser.add_argument("--rounds", type=int, default=5, help="timed turns of each (default 5)")
     parser.add_argument("--no-write", action="store_true", help="only print the tables")
     options = parser.parse_args()
     if options.rounds < 1:
