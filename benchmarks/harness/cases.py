@@ -22,7 +22,8 @@ def nothing() -> None:
 
 
 def lose_memory() -> None:
-    libc.malloc(256)
+    # Through CPython, as an extension would: memray cannot see ctypes call malloc directly.
+    ctypes.pythonapi.PyMem_RawMalloc(ctypes.c_size_t(256))
 
 
 def deadlock() -> None:

@@ -13,7 +13,7 @@ from cases import CASES
 from loadercheck.supervisor.linux import adopt_orphans
 from loadercheck.supervisor.tree import Tree
 
-PATIENCE = 20
+PATIENCE = 30
 EPOCHS = "def test_case():\n    for _ in range(24):\n        cases.epoch()\n"
 # Each tool's test, its options, and what its output says when it has found something.
 TOOLS = {
