@@ -45,8 +45,8 @@ class Memory:
         growth = resident - self._resident
         last = self.series[-1][1] if self.series else 0
         # Copying a page on write raises PSS and leaves RSS alone, so time counts as well.
-        due = now - self._read_at > (10 * self._cost if abs(growth) > 1 << 20 else 0.25)
-        if (due and now - self._read_at > 5 * self._cost) or last + growth > limit:
+        interval = max(30 * self._cost, 0 if abs(growth) > 1 << 20 else 0.5)
+        if now - self._read_at > interval or last + growth > limit:
             cpu = time.process_time()
             self.add(tree_memory(tree.pids, in_shm_files))
             self._cost, self._read_at, self._resident = time.process_time() - cpu, now, resident

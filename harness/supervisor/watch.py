@@ -14,7 +14,8 @@ from .output import Output
 from .record import MOST_EXTRA_SECONDS, Ending, Order, Record
 from .tree import Tree
 
-TICK = 0.05
+# Looking takes a fortieth of a core at most, within these intervals. An exit is seen at once.
+SHORTEST_TICK, LONGEST_TICK = 0.05, 0.25
 
 
 class Abandoned(Exception):
@@ -56,8 +57,10 @@ class Watch:
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
         sources = [0, woken, self.pipe]
+        cpu = time.process_time()
         while (ending := self._look()) is None:
-            next_look = time.monotonic() + TICK
+            tick = min(max(40 * (time.process_time() - cpu), SHORTEST_TICK), LONGEST_TICK)
+            next_look = time.monotonic() + tick
             while (left := next_look - time.monotonic()) > 0:
                 readable = select.select(sources, [], [], left)[0]
                 if 0 in readable:
@@ -67,6 +70,7 @@ class Watch:
                 if woken in readable:
                     os.read(woken, 4096)
                     break
+            cpu = time.process_time()
         return ending
 
     def _look(self) -> Ending | None:
