@@ -1,0 +1,39 @@
+"""SPDL's process-backed stand-in for torch's `DataLoader`."""
+
+from __future__ import annotations
+
+from typing import Any, Callable, Iterable
+
+from spdl.dataloader import get_pytorch_dataloader
+
+from loadercheck import Backend, Unsupported
+
+
+class Adapter(Backend):
+    def make_loader(
+        self,
+        dataset: Any,
+        batch_size: int = 1,
+        shuffle: bool = False,
+        seed: int | None = None,
+        drop_last: bool = False,
+        collate_fn: Callable[[Any], Any] | None = None,
+        timeout: float | None = None,
+    ) -> Iterable[Any]:
+        if not self.workers:
+            raise Unsupported("SPDL always loads in a worker")
+        import torch  # As late as SPDL itself imports it, which is slow.
+
+        loader: Iterable[Any] = get_pytorch_dataloader(
+            dataset,
+            batch_size,
+            shuffle,
+            num_workers=self.workers,
+            collate_fn=collate_fn,
+            drop_last=drop_last,
+            timeout=timeout,
+            multiprocessing_context=self.start_method,
+            generator=None if seed is None else torch.Generator().manual_seed(seed),
+            in_order=True,
+        )
+        return loader

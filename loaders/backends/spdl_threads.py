@@ -1,0 +1,53 @@
+"""SPDL's own `DataLoader`, which runs in threads, over its samplers."""
+
+from __future__ import annotations
+
+import random
+from typing import Any, Iterable
+
+import numpy as np
+from spdl.dataloader import DataLoader
+from spdl.source import DistributedDeterministicSampler, DistributedRandomSampler
+from spdl.source.utils import embed_shuffle
+
+from loadercheck import Backend, Unsupported
+
+
+class Adapter(Backend):
+    def make_loader(
+        self,
+        dataset: Any,
+        batch_size: int = 1,
+        shuffle: bool = False,
+        seed: int | None = None,
+        drop_last: bool = False,
+        rank: int = 0,
+        world_size: int = 1,
+        timeout: float | None = None,
+    ) -> Iterable[Any]:
+        shard = {"rank": rank, "world_size": world_size, "ddp_drop_last_distributed_round": False}
+        if shuffle:
+            first = random.getrandbits(31) if seed is None and world_size == 1 else seed or 0
+            indices = embed_shuffle(DistributedRandomSampler(len(dataset), **shard), epoch=first)
+        else:
+            indices = DistributedDeterministicSampler(len(dataset), **shard)
+        return self._loader(
+            indices,
+            preprocessor=dataset.__getitem__,
+            batch_size=batch_size,
+            drop_last=drop_last,
+            timeout=timeout,
+        )
+
+    def make_stream(
+        self, samples: Iterable[Any], batch_size: int = 1, drop_last: bool = False
+    ) -> Iterable[Any]:
+        return self._loader(samples, batch_size=batch_size, drop_last=drop_last)
+
+    def _loader(self, source: Iterable[Any], **options: Any) -> Iterable[Any]:
+        if not self.workers:
+            raise Unsupported("SPDL always loads in a worker")
+        loader: Iterable[Any] = DataLoader(
+            source, aggregator=np.stack, num_threads=self.workers, output_order="input", **options
+        )
+        return loader
