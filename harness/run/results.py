@@ -48,7 +48,7 @@ class Run(TypedDict):
     cores: int
     seed: int
     interrupted: bool
-    missing: list[str]  # Cells that were planned and did not finish.
+    missing: list[str]  # Cells that did not finish, and shards that never arrived.
 
 
 class Results(TypedDict):
