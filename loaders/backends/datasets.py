@@ -7,7 +7,9 @@ from operator import itemgetter
 from typing import Any, Iterable, Sequence
 
 import datasets
-import fsspec.asyn  # noqa: F401  # 2.3.0's workers use it without importing it.
+
+# 2.3.0's workers use this without importing it.
+import fsspec.asyn  # type: ignore[import-not-found]  # noqa: F401
 import numpy as np
 from torch.utils.data import DataLoader
 

@@ -25,7 +25,7 @@ class Adapter(Backend):
         worker_init_fn: Callable[[int], object] | None = None,
         timeout: float | None = None,
     ) -> Iterable[Any]:
-        options = {
+        options: dict[str, Any] = {
             "last_batch": "discard" if drop_last else "keep",
             "batchify_fn": collate_fn,
             "num_workers": self.workers,

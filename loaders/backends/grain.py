@@ -62,7 +62,7 @@ class Adapter(Backend):
     ) -> Any:
         # Batched before the workers take their slices, so that their number changes nothing.
         batches = samples.batch(batch_size, drop_remainder=drop_last).to_iter_dataset(_NO_THREADS)
-        hook = worker_init_fn and (lambda index, count: worker_init_fn(index))
+        hook = None if worker_init_fn is None else lambda index, count: worker_init_fn(index)
         return batches.mp_prefetch(grain.MultiprocessingOptions(self.workers), worker_init_fn=hook)
 
     def sharded(

@@ -1,0 +1,25 @@
+"""The workers of mp_prefetch keep running after their parent is killed."""
+
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import grain
+
+if __name__ == "__main__" and sys.argv[1:] == ["train"]:
+    dataset = grain.MapDataset.range(1000).to_iter_dataset()
+    elements = iter(dataset.mp_prefetch(grain.MultiprocessingOptions(num_workers=2)))
+    next(elements), next(elements)
+    print(*(worker.pid for worker in multiprocessing.active_children()), flush=True)
+    os.kill(os.getpid(), signal.SIGKILL)
+elif __name__ == "__main__":
+    with subprocess.Popen([sys.executable, __file__, "train"], stdout=subprocess.PIPE) as trainer:
+        workers = [int(pid) for pid in trainer.stdout.readline().split()]
+    time.sleep(20)
+    left = [pid for pid in workers if os.path.exists(f"/proc/{pid}/cwd")]
+    for pid in left:
+        os.kill(pid, signal.SIGKILL)
+    assert not left, f"{len(left)} of {len(workers)} workers outlived their parent by 20 s"
