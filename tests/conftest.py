@@ -60,7 +60,9 @@ class Command:
         module, _, function = body.partition(":")
         (self.folder / "own").mkdir(exist_ok=True)
         (self.folder / "own" / f"{name}.py").write_text(
-            f'"""A case."""\nimport {module}\nfrom loadercheck import reproducer\n\n'
+            # A backend's own environment does not inherit PYTHONPATH.
+            f'"""A case."""\nimport sys\nsys.path.append({str(TARGETS)!r})\n'
+            f"import {module}\nfrom loadercheck import reproducer\n\n"
             f"@reproducer({options})\ndef {name}(backend):\n    {module}.{function}(backend)\n"
         )
 
