@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -32,7 +33,7 @@ class Command:
     def __init__(self, folder):
         self.folder, self.results = folder, folder / "results.json"
 
-    def start(self, *words, module="loadercheck", **variables):
+    def start(self, *words, module="loadercheck", on_ctrl_c=signal.SIG_DFL, **variables):
         return subprocess.Popen(
             [sys.executable, "-m", module, *map(str, words)],
             cwd=self.folder,
@@ -41,6 +42,7 @@ class Command:
             stderr=subprocess.STDOUT,
             text=True,
             start_new_session=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, on_ctrl_c),
         )
 
     def finish(self, process):

@@ -77,14 +77,14 @@ def test_without_a_namespace_shared_memory_is_traced_to_its_cell(command, watche
     assert left_behind(watched) == []
 
 
-def start_and_stay(command, watched, jobs):
+def start_and_stay(command, watched, jobs, on_ctrl_c):
     """A cell that finishes, and then one for each job that never does."""
     bodies = ["nothing"] + ["stay"] * max(jobs, 1)
     names = [f"case_{number}" for number in range(len(bodies))]
     for name, body in zip(names, bodies, strict=True):
         command.add_reproducer(name, f"misbehaviour:{body}", 'timeout=600, memory="1 GiB"')
     words = ("--reproducers=own", "--backend=pool", "--workers=0", f"--json={command.results}")
-    process = command.start("run", *names, *words, f"-n{jobs}", **watched)
+    process = command.start("run", *names, *words, f"-n{jobs}", on_ctrl_c=on_ctrl_c, **watched)
     traces = Path(watched["TRACES"])
     wait_until(lambda: "staying" in traces.read_text() or process.poll() is not None)
     return process, psutil.Process(process.pid).children(recursive=True)
@@ -93,7 +93,9 @@ def start_and_stay(command, watched, jobs):
 @pytest.mark.parametrize("jobs", [0, 2])
 @pytest.mark.parametrize("stop", ["ctrl-c", "SIGTERM", "SIGKILL"])
 def test_stopping_the_run(command, watched, stop, jobs):
-    process, tree = start_and_stay(command, watched, jobs)
+    # What gets SIGTERM is often a shell's background job, which ignores SIGINT.
+    on_ctrl_c = signal.SIG_IGN if stop == "SIGTERM" else signal.SIG_DFL
+    process, tree = start_and_stay(command, watched, jobs, on_ctrl_c)
     if stop == "ctrl-c":
         os.killpg(process.pid, signal.SIGINT)
     else:

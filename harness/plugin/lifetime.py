@@ -31,10 +31,10 @@ class Lifetime:
             self.local_workers.append(psutil.Process(pid))
 
     def pytest_keyboard_interrupt(self) -> None:
-        # Left alone, xdist waits for each to finish its cell.
+        # Left alone, xdist waits for each to finish its cell. A background job ignores SIGINT.
         for worker in self.local_workers:
             with suppress(psutil.Error):
-                worker.send_signal(signal.SIGINT)
+                worker.terminate()
 
 
 def _restore(handler: Any) -> None:
