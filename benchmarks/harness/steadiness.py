@@ -4,12 +4,13 @@ import json
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from loadercheck.supervisor.linux import die_with_parent
 
 
-def under_load(runs: int) -> None:
+def under_load(runs: int, together: int) -> None:
     # Each in a session of its own, as each cell is: Linux may share the cores out by session.
     loops = [
         subprocess.Popen(
@@ -20,8 +21,8 @@ def under_load(runs: int) -> None:
         for _ in range(4)
     ]
     try:
-        for number in range(1, runs + 1):
-            _one_run(number)
+        with ThreadPoolExecutor(together) as side_by_side:
+            list(side_by_side.map(_one_run, range(1, runs + 1)))
     finally:
         for loop in loops:
             loop.kill()
