@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import multiprocessing
 from typing import Any, Iterable, Iterator, Sequence
 
 import torch
 from torch.utils.data import DataLoader, DistributedSampler, IterableDataset
 
 from loadercheck import DataLoaderBackend, Unsupported
+
+# Otherwise each forkserver worker of each epoch imports torch, which is most of such a cell's time.
+multiprocessing.set_forkserver_preload(["torch"])
 
 
 class Samples(IterableDataset):  # type: ignore[misc]
