@@ -27,6 +27,11 @@ def train(backend: Backend) -> None:
         await_quiet(procfs.workers_below(os.getpid()))
 
 
+def assert_no_traceback(trainer: Trainer) -> None:
+    if "Traceback" in trainer.output():
+        raise WrongError(f"Ctrl-C was handled, yet tracebacks were printed:\n\n{trainer.output()}")
+
+
 @reproducer(
     report="https://github.com/pytorch/pytorch/pull/11718",
     kind="lifetime",
@@ -39,7 +44,10 @@ def ctrl_c(backend: Backend) -> None:
     trainer = Trainer(train)
     await_quiet(trainer.workers)
     trainer.press_ctrl_c()
+    # Look before waiting for the end: a worker that dies of the signal may, by chance, take a
+    # queue's lock with it, and then the script never ends.
+    await_quiet(trainer.workers)
+    assert_no_traceback(trainer)
     trainer.wait()
     trainer.assert_no_orphans()
-    if "Traceback" in trainer.output():
-        raise WrongError(f"Ctrl-C was handled, yet tracebacks were printed:\n\n{trainer.output()}")
+    assert_no_traceback(trainer)
