@@ -1,0 +1,26 @@
+"""A DataLoader's workers keep running after their parent is killed."""
+
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+from paddle.io import DataLoader
+
+if __name__ == "__main__" and sys.argv[1:] == ["train"]:
+    batches = iter(DataLoader(np.zeros((256, 4)), batch_size=4, num_workers=2))
+    next(batches)
+    time.sleep(1)  # As in a training step, during which the workers run out of work.
+    print(*(worker.pid for worker in multiprocessing.active_children()), flush=True)
+    os.kill(os.getpid(), signal.SIGKILL)
+elif __name__ == "__main__":
+    with subprocess.Popen([sys.executable, __file__, "train"], stdout=subprocess.PIPE) as trainer:
+        workers = [int(pid) for pid in trainer.stdout.readline().split()]
+    time.sleep(20)
+    left = [pid for pid in workers if os.path.exists(f"/proc/{pid}/cwd")]
+    for pid in left:
+        os.kill(pid, signal.SIGKILL)
+    assert not left, f"{len(left)} of {len(workers)} workers outlived their parent by 20 s"
