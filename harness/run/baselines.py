@@ -28,7 +28,9 @@ def plain_epoch(order: Order, adapter: str) -> Order:
     return replace(
         order,
         question=order.question | question | {"dataset": ""},
-        timeout=5 + workers * (1 if forked else 15),
+        # A loader may import its framework only now, on a busy machine. Without a baseline, its
+        # cells would be charged for that import.
+        timeout=30 + workers * (1 if forked else 15),
         budget=(1 + workers) << 29,
     )
 
