@@ -10,7 +10,7 @@ from typing import Any, Sequence
 import numpy as np
 
 from loadercheck import Backend, Leak, WrongData, reproducer
-from loadercheck.child import procfs
+from loadercheck.child import cell, procfs
 from loadercheck.fixtures.checks import samples_of
 from loadercheck.fixtures.datasets import Array, Numbered
 
@@ -26,8 +26,11 @@ class ReadsTable(Numbered):
 
     def __getitem__(self, index: Any) -> Array:
         first = int(super().__getitem__(index)[0]) * ROWS // SAMPLES
+        rows = range(first, first + ROWS // SAMPLES, 16)
+        for _ in rows:  # Running the table's code copies pages too, however small the table is.
+            self.table[first]
         before = _private_bytes()
-        length = sum(len(self.table[row]) for row in range(first, first + ROWS // SAMPLES, 16))
+        length = sum(len(self.table[row]) for row in rows)
         return np.array([length, _private_bytes() - before], dtype=np.float64)
 
 
@@ -50,5 +53,6 @@ def list_copied_on_read(backend: Backend) -> None:
     if len(samples) != SAMPLES:
         raise WrongData(f"got {len(samples)} samples for {SAMPLES}")
     copied = sum(sample[1] for sample in samples)
+    cell.note(f"Reading copied {copied / 1e6:.1f} MB.")
     if copied > 20 * ROWS:  # A quarter of what the strings take.
         raise Leak(f"private memory in the workers grew by {copied / 1e6:.0f} MB, from reading")
