@@ -9,7 +9,13 @@ from loadercheck.fixtures.datasets import Numbered
 from loadercheck.fixtures.epochs import epoch, plain_and_persistent
 
 
-@reproducer(kind="samples", min_workers=1, timeout=30, memory="100 MiB")
+@reproducer(
+    report="https://github.com/PaddlePaddle/Paddle/issues/48964",
+    kind="samples",
+    min_workers=1,
+    timeout=30,
+    memory="100 MiB",
+)
 def stale_batches_after_break(backend: Backend) -> None:
     dataset = Numbered(64 * backend.workers)
     for loader in plain_and_persistent(backend, dataset, batch_size=4):
