@@ -43,6 +43,7 @@ def test_an_unknown_release_names_the_nearest(command):
     outcome = command.run("tqdm_leak", "--backend=pool", "--pin=tqdm==4.31.7")
     assert outcome.status == 2
     [line] = outcome.output.strip().splitlines()
+    assert "for Python 3." in line
     assert "no tqdm 4.31.7; the nearest release is 4.31.1" in line
 
 

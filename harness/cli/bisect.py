@@ -111,11 +111,12 @@ def _releases(request: Request, package: str, bad: Version, good: Version) -> li
     cells = matrix.plan(_pinned(request, package, bad))
     if len(cells) > 1:
         raise UsageError("bisect takes one backend, one worker count and one start method")
-    releases = index.releases(package, recipes.pythons_of(cells[0].backend))
+    pythons = recipes.pythons_of(cells[0].backend)
+    releases = index.releases(package, pythons)
     if not releases:
         raise UsageError(f"the index lists no release of {package}, or cannot be reached")
     for end in (bad, good):
-        preflight.require_among(package, str(end), releases)
+        preflight.require_among(package, str(end), releases, pythons)
     low, high = sorted([bad, good])
     between = [one for one in releases if low < one < high and not one.is_prerelease]
     return sorted([low, *between, high], reverse=good < bad)

@@ -50,7 +50,8 @@ def tally(cells: Sequence[CellResult]) -> str:
         for cell in cells
     )
     groups = ("passed", "failed as expected", "unsupported", "unexpected")
-    return f"{len(cells)} cells: " + ", ".join(f"{counts[group]} {group}" for group in groups)
+    total = "1 cell" if len(cells) == 1 else f"{len(cells)} cells"
+    return f"{total}: " + ", ".join(f"{counts[group]} {group}" for group in groups)
 
 
 def more_to_say(cell: CellResult) -> str:

@@ -37,12 +37,11 @@ def _require_release(cell: Cell, package: str, version: str) -> None:
     except BuildError:
         # Any other failure to build, an index that is down included, is the cells' setup-error.
         if package != "python":
-            require_among(
-                package, version, index.releases(package, recipes.pythons_of(cell.backend))
-            )
+            pythons = recipes.pythons_of(cell.backend)
+            require_among(package, version, index.releases(package, pythons), pythons)
 
 
-def require_among(package: str, version: str, releases: list[Version]) -> None:
+def require_among(package: str, version: str, releases: list[Version], pythons: list[str]) -> None:
     wanted = Version(Version(version).public)
     if not releases or wanted in releases:
         return
@@ -51,7 +50,10 @@ def require_among(package: str, version: str, releases: list[Version]) -> None:
     neighbours = [str(one) for one in below[-1:] + above[:1]]
     nearest = difflib.get_close_matches(version, neighbours, n=1, cutoff=0)[0]
     nearest = next((one for one in neighbours if one.startswith(f"{version}.")), nearest)
-    raise UsageError(f"the index has no {package} {version}; the nearest release is {nearest}")
+    raise UsageError(
+        f"for Python {' or '.join(pythons)}, the index has no {package} {version}; "
+        f"the nearest release is {nearest}"
+    )
 
 
 def _require_usable(cell: Cell, what: str, dataset: str = "") -> None:
