@@ -148,8 +148,8 @@ class Team:
             member.owed += 1
             with suppress(ConnectionError):  # Waiting for the answer will show why it has gone.
                 member.channel.send((tuple(task), member.unpacker.returned()))
-            if member.channel.unsent:
-                self._poll.modify(member.channel.socket, select.POLLIN | select.POLLOUT)
+                if member.channel.unsent:
+                    self._poll.modify(member.channel.socket, select.POLLIN | select.POLLOUT)
 
     def collect(self, number: int, timeout: float) -> tuple[Any, BaseException | None]:
         """Return batch `number`, or the error in its place. What this raises is fatal."""
