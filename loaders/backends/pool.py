@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import multiprocessing
+import multiprocessing.pool
 from typing import Any, Iterator
 
 import numpy as np
@@ -12,10 +12,24 @@ from loadercheck import DataLoaderBackend
 from ._mapping import MappingLoader, fetch_in_worker, start_worker
 
 
+class Pool(multiprocessing.pool.Pool):
+    """Steps round https://github.com/python/cpython/issues/96995, which strikes at random.
+
+    terminate() may kill a worker that holds the lock of the results, and then wait for that lock.
+    Here the parent takes it first, and sends its own last messages without it.
+    """
+
+    @classmethod
+    def _terminate_pool(cls, tasks: Any, inqueue: Any, results: Any, *others: Any) -> None:
+        with results._wlock:
+            results._wlock = None
+            super()._terminate_pool(tasks, inqueue, results, *others)  # type: ignore[misc]
+
+
 class PoolLoader(MappingLoader):
     def in_workers(self, batches: Iterator[list[int]]) -> Iterator[Any]:
         context = multiprocessing.get_context(self.start_method)
-        with context.Pool(self.workers, start_worker, self.initargs(context)) as pool:
+        with Pool(self.workers, start_worker, self.initargs(context), context=context) as pool:
             yield from pool.imap(fetch_in_worker, batches)
 
 
