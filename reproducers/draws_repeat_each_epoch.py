@@ -36,5 +36,10 @@ def draws_repeat_each_epoch(backend: Backend) -> None:
     for source, draw in (("random", python_draw), ("NumPy", numpy_draw)):
         dataset = Drawing(32, draw)
         loader = backend.loader(dataset, batch_size=4)
-        first, second = (set(draws_of(epoch(backend, loader, n), dataset)) for n in range(2))
-        assert_distinct([*first, *second], f"from {source} across epochs")
+        first = set(draws_of(epoch(backend, loader, 0), dataset))
+        repeated = set(first)
+        # Lasting workers that share a seed, which is another fault, can each make a draw once.
+        for number in range(1, max(backend.workers, 1) + 1):
+            if repeated:
+                repeated &= set(draws_of(epoch(backend, loader, number), dataset))
+        assert_distinct([*first, *repeated], f"from {source} across epochs")

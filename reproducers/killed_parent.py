@@ -12,7 +12,9 @@ from loadercheck.fixtures.trainer import Trainer, wait_here
 def train(backend: Backend) -> None:
     megabyte_batches = Numbered(64 * backend.workers, width=32768)
     batches = iter(backend.loader(megabyte_batches, batch_size=4))
-    next(batches)
+    # A batch from each worker: one that is still starting at the kill meets another fault.
+    for _ in range(backend.workers):
+        next(batches)
     wait_here()
 
 
