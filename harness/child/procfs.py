@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import Iterable
+from typing import Collection, Iterable
 
 # These serve multiprocessing as a whole and live as long as their parent: they are no workers.
 _SERVICES = ("multiprocessing.resource_tracker", "multiprocessing.forkserver")
@@ -27,17 +27,27 @@ def size(fields: dict[str, str], key: str) -> int:
     return int(fields.get(key, "0 kB").split()[0]) * 1024
 
 
-def tree_memory(pids: Iterable[int], in_shm_files: int = 0) -> int:
+def tree_memory(pids: Iterable[int], in_shm_files: int = 0, limit: int | None = None) -> int:
     """The PSS of a process tree, less its mapped files.
 
     A library's share of PSS moves whenever an unrelated process maps it, and the kernel can
     drop those pages at any time.
     """
-    private = shared = 0
-    for pid in pids:
-        fields = status(pid, "smaps_rollup")
-        private += size(fields, "Pss_Anon" if "Pss_Anon" in fields else "Pss")
-        shared += size(fields, "Pss_Shmem")
+    shares = {pid: _shares(pid) for pid in pids}
+    if limit is not None and _total(shares.values(), in_shm_files) > limit:
+        # A process that exits after its reading leaves its pages to those that are read later,
+        # which counts them twice. By a second reading it has gone.
+        shares = {pid: min(first, _shares(pid), key=sum) for pid, first in shares.items()}
+    return _total(shares.values(), in_shm_files)
+
+
+def _shares(pid: int) -> tuple[int, int]:
+    fields = status(pid, "smaps_rollup")
+    return size(fields, "Pss_Anon" if "Pss_Anon" in fields else "Pss"), size(fields, "Pss_Shmem")
+
+
+def _total(shares: Collection[tuple[int, int]], in_shm_files: int) -> int:
+    private, shared = sum(one[0] for one in shares), sum(one[1] for one in shares)
     return private + max(shared, in_shm_files)
 
 
