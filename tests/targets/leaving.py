@@ -1,5 +1,7 @@
 """Loops that end before their epoch does."""
 
+import gc
+
 import numpy as np
 
 
@@ -8,3 +10,4 @@ def amid_large_batches(backend):
     loader = backend.loader([np.zeros(1 << 16)] * 64, batch_size=4)
     for _ in range(30):
         assert next(iter(loader)).shape == (4, 1 << 16)
+        gc.collect()  # A terminated pool keeps its undelivered batches in a cycle.
