@@ -8,6 +8,7 @@ from itertools import islice
 
 from loadercheck import Backend, reproducer
 from loadercheck.child import cell
+from loadercheck.fixtures.budget import allow_for_live_workers
 from loadercheck.fixtures.checks import assert_each_once, assert_numbers, numbers_of, samples_of
 from loadercheck.fixtures.datasets import Numbered
 from loadercheck.fixtures.epochs import plain_and_persistent
@@ -19,6 +20,7 @@ def concurrent_iterators(backend: Backend) -> None:
     for loader in plain_and_persistent(backend, dataset, batch_size=4):
         outer = iter(loader)
         before = numbers_of(islice(outer, 2), dataset)
+        allow_for_live_workers()
         try:
             inner = samples_of(loader)
             after = samples_of(outer)

@@ -23,4 +23,4 @@ def early_break_leaves_workers(backend: Backend) -> None:
             break
 
     # One pool that serves every loader is no leak, so only growth counts.
-    assert_no_growth(first_batch_only, rounds=12, only=[PROCESSES])
+    assert_no_growth(first_batch_only, rounds=12, only=[PROCESSES], starts_workers=True)

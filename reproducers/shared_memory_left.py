@@ -32,4 +32,4 @@ def shared_memory_left(backend: Backend) -> None:
             await_quiet(procfs.workers_below(os.getpid()))  # Until the prefetch is full.
             break
 
-    assert_no_growth(first_batch_only, rounds=12, only=[SHARED, SHARED_FILES])
+    assert_no_growth(first_batch_only, rounds=12, only=[SHARED, SHARED_FILES], starts_workers=True)

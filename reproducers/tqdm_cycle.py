@@ -32,4 +32,6 @@ def tqdm_cycle(backend: Backend) -> None:
             break
 
     gc.disable()
-    assert_no_growth(first_batch_only, rounds=9, only=[PROCESSES], collect=False)
+    assert_no_growth(
+        first_batch_only, rounds=9, only=[PROCESSES], collect=False, starts_workers=True
+    )

@@ -21,6 +21,7 @@ class Order:
     timeout: float
     idle_seconds: float
     # The cap is baseline + budget + ready_copies * the child's size when it became ready.
+    # It rises for a training script and for extra workers, when the reproducer announces them.
     baseline: int
     budget: int
     ready_copies: int

@@ -32,7 +32,7 @@ class Watch:
         self.deadline = self.started + order.startup_seconds
         self.limit = order.startup_bytes
         self.starting = True  # Imports may wait on anything, so only the deadline ends them.
-        self.ready_bytes = self.events_read = 0
+        self.ready_bytes = self.events_read = self.extra_workers = 0
 
     def run(self) -> Record:
         record = self.record
@@ -95,6 +95,12 @@ class Watch:
     def _shm_files(self) -> dict[str, int]:
         return shm.files(str(self.folder), self.private_shm)
 
+    def _bytes_a_worker(self) -> int:
+        if not self.order.baseline:
+            return self.ready_bytes
+        workers: int = self.order.question["workers"]
+        return max(self.order.baseline - self.ready_bytes, 0) // max(workers, 1)
+
     def _read_events(self) -> None:
         with (self.folder / cell.EVENTS).open("rb") as events:
             events.seek(self.events_read)
@@ -119,6 +125,9 @@ class Watch:
                 self.limit += self.ready_bytes
             case "trainer-ready":
                 self.starting, self.deadline = False, now + order.timeout
+            case "extra-workers" if event["count"] > self.extra_workers:
+                self.limit += (event["count"] - self.extra_workers) * self._bytes_a_worker()
+                self.extra_workers = event["count"]
             case "memory":
                 self.memory.add(event["bytes"])
             case "note":

@@ -1,0 +1,67 @@
+"""A loader whose idle worker is larger than a budget, as one that imports a framework is."""
+
+import multiprocessing
+import os
+import signal
+
+import numpy as np
+
+from loadercheck.child import cell, procfs
+
+MIB = 2**20
+
+
+def _idle(size, ready):
+    ballast = b"x" * size
+    ready.send(len(ballast))
+    signal.pause()
+
+
+class Tidy:
+    """The workers only take up room. The batches are made here."""
+
+    def __init__(self, dataset, batch_size, num_workers):
+        self.dataset, self.batch_size, self.workers = dataset, batch_size, num_workers
+        self.running = []
+
+    def worker_size(self):
+        return 220 * MIB
+
+    def start_worker(self):
+        ours, theirs = multiprocessing.Pipe()
+        worker = multiprocessing.Process(
+            target=_idle, args=(self.worker_size(), theirs), daemon=True
+        )
+        worker.start()
+        ours.recv()
+        self.running.append(worker)
+        # An epoch this short can fit between two of the supervisor's readings.
+        pids = [os.getpid(), *(one.pid for one in self.running)]
+        cell.emit("memory", bytes=procfs.tree_memory(pids))
+        return worker
+
+    def stop(self, team, finished):
+        for worker in team:
+            worker.kill()
+            worker.join()
+            self.running.remove(worker)
+
+    def __iter__(self):
+        team, finished = [self.start_worker() for _ in range(self.workers)], False
+        try:
+            for start in range(0, len(self.dataset), self.batch_size):
+                yield np.stack([self.dataset[start + row] for row in range(self.batch_size)])
+            finished = True
+        finally:
+            self.stop(team, finished)
+
+
+class Clinging(Tidy):
+    def stop(self, team, finished):
+        if finished:
+            super().stop(team, finished)
+
+
+class SecondSetIsLarger(Tidy):
+    def worker_size(self):
+        return super().worker_size() + 400 * MIB * bool(self.running)

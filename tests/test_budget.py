@@ -1,0 +1,23 @@
+"""A verdict does not turn on the size of an idle worker."""
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("reproducer", "loader", "verdict"),
+    [
+        ("concurrent_iterators", "Tidy", "pass"),
+        ("concurrent_iterators", "SecondSetIsLarger", "over-budget"),
+        ("early_break_leaves_workers", "Clinging", "leak"),
+    ],
+)
+def test_extra_workers_get_their_share_of_the_baseline(command, reproducer, loader, verdict):
+    outcome = command.run(reproducer, f"--backend=heavy_workers:{loader}", "--workers=1")
+    assert outcome.cell["verdict"] == verdict, outcome.output
+
+
+def test_the_cap_stays_where_no_worker_is_left(command):
+    words = ("early_break_leaves_workers", "short_last_batch", "--backend=heavy_workers:Tidy")
+    cells = command.run(*words, "--workers=1", "-n0").cells
+    assert len(cells) == 2
+    assert len({cell["limit_bytes"] - cell["budget_bytes"] for cell in cells}) == 1
