@@ -31,7 +31,7 @@ def tree_memory(pids: Iterable[int], in_shm_files: int = 0, limit: int | None = 
     """The PSS of a process tree, less its mapped files.
 
     A library's share of PSS moves whenever an unrelated process maps it, and the kernel can
-    drop those pages at any time.
+    drop those pages at any time. A total above `limit` is confirmed by a second reading.
     """
     shares = {pid: _shares(pid) for pid in pids}
     if limit is not None and _total(shares.values(), in_shm_files) > limit:
