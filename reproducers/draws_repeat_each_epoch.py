@@ -4,12 +4,14 @@ Workers that are started for every epoch, from the same state or the same seed, 
 epoch's draws. Seeding each by its id alone cures the repeats between workers, and keeps these.
 """
 
+import os
 import random
 
 import numpy as np
 
 from loadercheck import Backend, reproducer
-from loadercheck.fixtures.draws import Drawing, assert_distinct, draws_of
+from loadercheck.child import procfs
+from loadercheck.fixtures.draws import SignedDrawing, assert_distinct, signed_draws_of
 from loadercheck.fixtures.epochs import epoch
 
 
@@ -34,12 +36,11 @@ def draws_repeat_each_epoch(backend: Backend) -> None:
     random.seed(backend.seed)
     np.random.seed(backend.seed)
     for source, draw in (("random", python_draw), ("NumPy", numpy_draw)):
-        dataset = Drawing(32, draw)
+        dataset = SignedDrawing(32, draw)
         loader = backend.loader(dataset, batch_size=4)
-        first = set(draws_of(epoch(backend, loader, 0), dataset))
-        repeated = set(first)
-        # Lasting workers that share a seed, which is another fault, can each make a draw once.
-        for number in range(1, max(backend.workers, 1) + 1):
-            if repeated:
-                repeated &= set(draws_of(epoch(backend, loader, number), dataset))
-        assert_distinct([*first, *repeated], f"from {source} across epochs")
+        first = signed_draws_of(epoch(backend, loader, 0), dataset)
+        lasting = procfs.workers_below(os.getpid())
+        second = signed_draws_of(epoch(backend, loader, 1), dataset)
+        # A lasting worker that makes another's draw shares its seed, which is another fault.
+        own = {one for pid, one in second if pid not in lasting or (pid, one) in first}
+        assert_distinct([*{one for _, one in first}, *own], f"from {source} across epochs")
