@@ -126,3 +126,9 @@ def test_the_death_of_an_xdist_worker_is_no_verdict_on_the_loader(command, watch
     assert outcome.verdicts == {"stays": "setup-error", "short_last_batch": "pass"}
     assert wait_until(lambda: not procfs.alive(supervisor.pid), 30)
     assert left_behind(watched) == []
+
+
+@pytest.mark.parametrize("case", ["while_a_worker_starts", "while_a_worker_spins"])
+def test_the_exit_waits_until_workers_have_started_and_no_longer(command, case):
+    outcome = command.run_case(f"leaving:{case}")
+    assert outcome.cell["verdict"] == "pass", outcome.output

@@ -6,6 +6,8 @@ import os
 import sys
 import traceback
 
+from loadercheck.fixtures.sync import await_workers_started
+
 from ..verdicts import Finding, SetupError, Unsupported
 from . import cell, procfs, targets
 
@@ -27,6 +29,8 @@ def ask() -> None:
         raise SetupError(f"{headline}\n{traceback.format_exc()}") from None
     cell.emit("ready", memory=procfs.size(procfs.status(os.getpid()), "RssAnon"))
     reproducer(backend)
+    # An exit that catches a worker still starting asks another question, and asks it at random.
+    await_workers_started()
 
 
 def answer() -> tuple[str, str]:
