@@ -27,4 +27,4 @@ def test_workers_that_exit_during_a_reading_do_not_put_the_tree_over_its_limit(m
         return fields
 
     monkeypatch.setattr(procfs, "status", read_and_end)
-    assert SHARED <= procfs.tree_memory(pids, limit=limit) <= limit
+    assert SHARED <= procfs.tree_memory(pids, reread_above=limit) <= limit

@@ -22,4 +22,4 @@ def plain_epoch(backend: Backend) -> None:
         # A short epoch can fit between two of the supervisor's readings.
         if count % 4 == 2 and count < len(dataset):
             pids = [os.getpid(), *procfs.descendants(os.getpid())]
-            cell.emit("memory", bytes=procfs.tree_memory(pids, limit=0))
+            cell.emit("memory", bytes=procfs.tree_memory(pids, reread_above=0))

@@ -27,14 +27,14 @@ def size(fields: dict[str, str], key: str) -> int:
     return int(fields.get(key, "0 kB").split()[0]) * 1024
 
 
-def tree_memory(pids: Iterable[int], in_shm_files: int = 0, limit: int | None = None) -> int:
+def tree_memory(pids: Iterable[int], in_shm_files: int = 0, reread_above: int | None = None) -> int:
     """The PSS of a process tree, less its mapped files.
 
     A library's share of PSS moves whenever an unrelated process maps it, and the kernel can
-    drop those pages at any time. A total above `limit` is confirmed by a second reading.
+    drop those pages at any time. A total over `reread_above` is confirmed by a second reading.
     """
     shares = {pid: _shares(pid) for pid in pids}
-    if limit is not None and _total(shares.values(), in_shm_files) > limit:
+    if reread_above is not None and _total(shares.values(), in_shm_files) > reread_above:
         # A process that exits after its reading leaves its pages to those that are read later,
         # which counts them twice. By a second reading it has gone.
         shares = {pid: min(first, _shares(pid), key=sum) for pid, first in shares.items()}

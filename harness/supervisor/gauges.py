@@ -48,7 +48,7 @@ class Memory:
         interval = max(30 * self._cost, 0 if abs(growth) > 1 << 20 else 0.5)
         if now - self._read_at > interval or last + growth > limit:
             cpu = time.process_time()
-            self.add(tree_memory(tree.pids, in_shm_files, limit=self.peak))
+            self.add(tree_memory(tree.pids, in_shm_files, reread_above=self.peak))
             self._cost, self._read_at, self._resident = time.process_time() - cpu, now, resident
 
     def add(self, size: int) -> None:
