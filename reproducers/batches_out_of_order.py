@@ -7,10 +7,10 @@ from itertools import islice
 from typing import Any
 
 from loadercheck import Backend, reproducer
-from loadercheck.child import cell
 from loadercheck.fixtures.checks import assert_numbers, numbers_of
 from loadercheck.fixtures.datasets import Array, Numbered
 from loadercheck.fixtures.sync import scratch, wait_until
+from loadercheck.runtime import cell
 
 BATCH = 4
 

@@ -7,11 +7,11 @@ workers, they split the data between them in silence.
 from itertools import islice
 
 from loadercheck import Backend, reproducer
-from loadercheck.child import cell
 from loadercheck.fixtures.budget import allow_for_live_workers
 from loadercheck.fixtures.checks import assert_each_once, assert_numbers, numbers_of, samples_of
 from loadercheck.fixtures.datasets import Numbered
 from loadercheck.fixtures.epochs import plain_and_persistent
+from loadercheck.runtime import cell
 
 
 @reproducer(kind="samples", timeout=30, memory="200 MiB")

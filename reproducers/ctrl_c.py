@@ -8,18 +8,18 @@ import os
 from itertools import islice
 
 from loadercheck import Backend, WrongError, reproducer
-from loadercheck.child import procfs
 from loadercheck.fixtures.checks import samples_of
 from loadercheck.fixtures.datasets import Numbered
 from loadercheck.fixtures.sync import await_quiet
 from loadercheck.fixtures.trainer import Trainer, wait_here
+from loadercheck.runtime import procfs
 
 
 def train(backend: Backend) -> None:
     dataset = Numbered(64 * backend.workers)
     batches = iter(backend.loader(dataset, batch_size=4))
     try:
-        # Enough of them for every worker to have started.
+        # Enough of them forevery worker to have started.
         samples_of(islice(batches, 4 * backend.workers))
         wait_here()
     except KeyboardInterrupt:

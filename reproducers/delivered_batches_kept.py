@@ -7,9 +7,9 @@ climbs through the epoch and falls at its end, so readings between epochs see no
 from itertools import islice
 
 from loadercheck import Backend, Leak, reproducer
-from loadercheck.child import cell
 from loadercheck.fixtures.datasets import Numbered
 from loadercheck.fixtures.readings import NATIVE, SHARED, of_this_process
+from loadercheck.runtime import cell
 
 
 @reproducer(

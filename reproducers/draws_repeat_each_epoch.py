@@ -1,7 +1,7 @@
 """Random augmentations are new in each epoch.
 
-Workers that are started for every epoch, from the same state or the same seed, repeat the last
-epoch's draws. Seeding each by its id alone cures the repeats between workers, and keeps these.
+Workers that are started forevery epoch, from the same state or the same seed, repeat the last
+epoch's draws. Seeding each by its id alone fixes the repeats between workers, and keeps these.
 """
 
 import os
@@ -10,9 +10,9 @@ import random
 import numpy as np
 
 from loadercheck import Backend, reproducer
-from loadercheck.child import procfs
 from loadercheck.fixtures.draws import SignedDrawing, assert_distinct, signed_draws_of
 from loadercheck.fixtures.epochs import epoch
+from loadercheck.runtime import procfs
 
 
 def python_draw() -> float:

@@ -1,6 +1,6 @@
 """Workers end when the training process is killed.
 
-A scheduler's SIGKILL runs no clean-up. Workers that do not watch their parent stay for good,
+A scheduler's SIGKILL runs no clean-up. Workers that do not watch their parent stay forever,
 with their memory, most surely while they are blocked on sending a large batch.
 """
 

@@ -1,6 +1,6 @@
 """When a worker is killed, the caller gets an error, or else every sample all the same.
 
-The kernel kills a worker when memory runs out. A pool that only replaces it waits for ever for
+The kernel kills a worker when memory runs out. A pool that only replaces it waits forever for
 the batch that it had.
 """
 

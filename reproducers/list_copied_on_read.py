@@ -1,7 +1,7 @@
 """Reading a dataset's table of strings does not copy it into every forked worker.
 
 Reading a Python object writes to its reference count, and so copies its page. Memory climbs
-through the epoch by the size of the list for each worker. The cure is in how the table is held.
+through the epoch by the size of the list for each worker. The fix is in how the table is held.
 """
 
 import os
@@ -10,9 +10,9 @@ from typing import Any, Sequence
 import numpy as np
 
 from loadercheck import Backend, Leak, WrongData, reproducer
-from loadercheck.child import cell, procfs
 from loadercheck.fixtures.checks import samples_of
 from loadercheck.fixtures.datasets import Array, Numbered
+from loadercheck.runtime import cell, procfs
 
 ROWS, SAMPLES = 400_000, 32
 

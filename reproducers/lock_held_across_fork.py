@@ -1,7 +1,7 @@
 """A worker can use a library that another thread was inside when the worker was forked.
 
 The child inherits the library's lock, and not the thread that would release it. No loader can
-cure that, short of not forking. h5py did, by taking its lock around every fork.
+fix that, short of not forking. h5py did, by taking its lock around every fork.
 """
 
 from loadercheck import Backend, reproducer

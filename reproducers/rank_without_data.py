@@ -1,7 +1,7 @@
 """Every rank gets a batch, if the dataset has one for each.
 
 WebDataset deals whole files to the ranks. With fewer files than ranks, one rank has nothing and
-never takes its step, and the others wait for it for ever. This looks for the empty rank.
+never takes its step, and the others wait for it forever. This looks for the empty rank.
 """
 
 from loadercheck import Backend, WrongData, reproducer

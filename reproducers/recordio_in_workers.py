@@ -1,7 +1,7 @@
 """Workers read the right records from a file that was opened before they started.
 
 Forked workers share the file's offset, so one's seek lands under another's read. Gluon first
-cured this by reopening the outermost dataset, which missed one behind a transform.
+fixed this by reopening the outermost dataset, which missed one behind a transform.
 """
 
 from loadercheck import Backend, reproducer

@@ -2,7 +2,7 @@
 
 A workaround wrapped Gluon's worker function to reopen a record file. Run twice in a notebook, the
 wrapper saved itself as the original and recursed. That much is the user's mistake. But the
-worker died, and the parent waited for it for ever.
+worker died, and the parent waited for it forever.
 """
 
 from loadercheck import Backend, Unsupported, WrongError, reproducer

@@ -7,11 +7,11 @@ A file in /dev/shm outlives every process. Where the consumer is the one who rem
 import os
 
 from loadercheck import Backend, reproducer
-from loadercheck.child import procfs
 from loadercheck.fixtures.datasets import Numbered
 from loadercheck.fixtures.leaks import assert_no_growth
 from loadercheck.fixtures.readings import SHARED, SHARED_FILES
 from loadercheck.fixtures.sync import await_quiet
+from loadercheck.runtime import procfs
 
 
 @reproducer(

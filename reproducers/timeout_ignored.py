@@ -1,6 +1,6 @@
 """With `timeout`, a sample that never returns becomes an error.
 
-A read from a dead network mount blocks for ever. Gluon's loader had no way to stop waiting.
+A read from a dead network mount blocks forever. Gluon's loader had no way to stop waiting.
 """
 
 from typing import Any

@@ -8,9 +8,9 @@ import os
 from typing import Any
 
 from loadercheck import Backend, Leak, reproducer
-from loadercheck.child import procfs
 from loadercheck.fixtures.datasets import Array, Numbered
 from loadercheck.fixtures.sync import await_quiet, scratch
+from loadercheck.runtime import procfs
 
 
 class Counted(Numbered):

@@ -7,8 +7,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from loadercheck.child import procfs
 from loadercheck.fixtures.sync import wait_until
+from loadercheck.runtime import procfs
 
 
 @pytest.fixture

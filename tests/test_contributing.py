@@ -72,8 +72,9 @@ def contribute(reproducer=REPRODUCER, twin=TWIN):
 
 
 def test_in_a_checkout_the_scaffold_is_two_files_collected_at_once_and_red(capsys):
-    for folder in ("harness", "fixtures", "loaders", "reproducers"):
-        shutil.copytree(ROOT / folder, folder, ignore=shutil.ignore_patterns("__pycache__"))
+    for folder in ("loadercheck", "fixtures", "loaders", "reproducers"):
+        ignored = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(ROOT / folder, folder, symlinks=True, ignore=ignored)
     for name in ("conftest.py", "tox.ini"):
         shutil.copy(ROOT / name, name)
     before = files()
@@ -144,7 +145,7 @@ def test_a_whole_contribution_is_green():
         ({"twin": None}, "faulty", f"no faulty twin: add .*faulty/{NAME}.py"),
         ({"twin": TWIN.replace("True", "False")}, "faulty", "add the fault to it"),
         ({"twin": TWIN.replace("lost 2", "lost 3")}, "faulty", "another symptom"),
-        ({"reproducer": REPRODUCER.replace("(10))", "(11))")}, "reference", "add the cure"),
+        ({"reproducer": REPRODUCER.replace("(10))", "(11))")}, "reference", "add the fix"),
         ({"reproducer": REPRODUCER.replace("):", ")")}, "pool", f"{NAME}.py, line 7: SyntaxError"),
     ],
     ids=["timeout", "memory", "no twin", "twin passes", "symptom", "reference fails", "syntax"],

@@ -18,7 +18,7 @@ def repository(tmp_path_factory):
     """The working tree as a repository of its own, so that uncommitted work is tested too."""
     copy = tmp_path_factory.mktemp("source") / "repository"
     ignored = shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__")
-    shutil.copytree(CHECKOUT, copy, ignore=ignored)
+    shutil.copytree(CHECKOUT, copy, symlinks=True, ignore=ignored)
     git = ("git", "-C", copy, "-c", "user.name=test", "-c", "user.email=test@example.invalid")
     for words in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "A copy"]):
         index.run(*git, *words)
@@ -35,7 +35,7 @@ def wheel(repository):
 def test_the_wheel_holds_one_name_with_its_types(wheel):
     names = zipfile.ZipFile(wheel).namelist()
     assert {name.split("/")[0].split("-")[0] for name in names} == {"loadercheck"}
-    assert {"loadercheck/py.typed", "loadercheck/loaders/backends/locks/gluon.toml"} <= set(names)
+    assert {"loadercheck/py.typed", "loadercheck/loaders/backends/gluon/lock.toml"} <= set(names)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import multiprocessing
 import os
 import signal
 
-from loadercheck.child import procfs
+from loadercheck.runtime import procfs
 
 SHARED = 200 << 20
 

@@ -39,7 +39,6 @@ def lock(environment: str) -> None:
         locked = [re.sub(r"\+.*", "", line) for line in text.split()]
         default = default or locked
         lines.append(f'"{recipes.lock_key(pins)}" = {json.dumps(locked)}')
-    recipes.lock_file(users[0]).parent.mkdir(exist_ok=True)
     recipes.lock_file(users[0]).write_text("\n".join(lines) + "\n")
 
 

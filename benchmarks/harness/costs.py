@@ -13,7 +13,7 @@ import psutil
 from loadercheck.plan import matrix
 from loadercheck.plan.options import Request
 from loadercheck.run import execute
-from loadercheck.supervisor.record import Order
+from loadercheck.supervisor.record import Spec
 
 BARE = """\
 from loadercheck.loaders.backends.reference import Adapter
@@ -33,10 +33,10 @@ def overhead() -> None:
     print("| Reproducer | Bare | As a cell | Cost |\n|---|--:|--:|--:|")
     for name in ("early_pool_termination", "later_epochs_empty", "readonly_graph_leak"):
         [cell] = matrix.plan(Request(names=(name,), backends=("reference",), workers=(2,)))
-        order = execute.prepare(cell)
-        assert isinstance(order, Order)
+        spec = execute.prepare(cell)
+        assert isinstance(spec, Spec)
         # The same bytecode cache and thread settings, without what makes a process observable.
-        variables = {k: v for k, v in order.variables.items() if k != "PYTHONPATH"}
+        variables = {k: v for k, v in spec.variables.items() if k != "PYTHONPATH"}
         bare, supervised = [], []
         for _ in range(15):
             started = time.perf_counter()

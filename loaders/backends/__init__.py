@@ -1,1 +1,1 @@
-"""For each library, an adapter (NAME.py) and its environment and known failures (NAME.toml)."""
+"""A folder for each library: its adapter, its description in backend.toml, and its lock."""

@@ -11,7 +11,7 @@ from loadercheck.loaders.reference.iterator import LoaderIterator
 from loadercheck.loaders.reference.job import Task
 
 
-class FirstComeFirstServed(LoaderIterator):
+class YieldsInCompletionOrder(LoaderIterator):
     def take(self) -> tuple[Task, Any, BaseException | None]:
         team = self.team
         assert team is not None
@@ -22,10 +22,10 @@ class FirstComeFirstServed(LoaderIterator):
         return super().take()
 
 
-class EagerLoader(Loader):
-    iterator_class = FirstComeFirstServed
+class FaultyLoader(Loader):
+    iterator_class = YieldsInCompletionOrder
 
 
 @twin(verdict="wrong-data", signature="reordered")
 class Twin(Adapter):
-    loader_class = EagerLoader
+    loader_class = FaultyLoader

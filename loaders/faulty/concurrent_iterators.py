@@ -8,7 +8,7 @@ from loadercheck.loaders.reference import Loader
 from loadercheck.loaders.reference.iterator import LoaderIterator
 
 
-class OneIterator(Loader):
+class ReusesLiveIterator(Loader):
     current: LoaderIterator | None = None
 
     def __iter__(self) -> LoaderIterator:
@@ -19,4 +19,4 @@ class OneIterator(Loader):
 
 @twin(verdict="wrong-data", signature="lost 8")
 class Twin(Adapter):
-    loader_class = OneIterator
+    loader_class = ReusesLiveIterator

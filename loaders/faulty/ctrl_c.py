@@ -8,16 +8,16 @@ from loadercheck.loaders.reference import Loader
 from loadercheck.loaders.reference.worker import Worker
 
 
-class Interruptible(Worker):
+class KeepsDefaultSigint(Worker):
     def set_signals(self) -> None:
         super().set_signals()
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
-class NoisyLoader(Loader):
-    worker_class = Interruptible
+class FaultyLoader(Loader):
+    worker_class = KeepsDefaultSigint
 
 
 @twin(verdict="error", signature="(?s)tracebacks were printed.*KeyboardInterrupt")
 class Twin(Adapter):
-    loader_class = NoisyLoader
+    loader_class = FaultyLoader

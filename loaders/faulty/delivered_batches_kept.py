@@ -8,17 +8,17 @@ from loadercheck.loaders.reference import Loader
 from loadercheck.loaders.reference.iterator import LoaderIterator
 
 
-class Remembers(LoaderIterator):
+class KeepsDeliveredBatches(LoaderIterator):
     def __next__(self) -> Any:
         batch = super().__next__()
         vars(self).setdefault("delivered", []).append(batch)
         return batch
 
 
-class RememberingLoader(Loader):
-    iterator_class = Remembers
+class FaultyLoader(Loader):
+    iterator_class = KeepsDeliveredBatches
 
 
 @twin(verdict="leak", signature="memory in the parent grew")
 class Twin(Adapter):
-    loader_class = RememberingLoader
+    loader_class = FaultyLoader

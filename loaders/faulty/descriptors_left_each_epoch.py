@@ -8,16 +8,16 @@ from loadercheck.loaders.reference import Loader
 from loadercheck.loaders.reference.team import Team
 
 
-class KeepsSentinels(Team):
+class LeaksSentinels(Team):
     def start(self, seed: int, epoch: int) -> None:
         super().start(seed, epoch)
         self.sentinels = [os.dup(member.process.sentinel) for member in self.members]
 
 
-class LeakingLoader(Loader):
-    team_class = KeepsSentinels
+class FaultyLoader(Loader):
+    team_class = LeaksSentinels
 
 
 @twin(verdict="leak", signature="descriptors in the parent grew")
 class Twin(Adapter):
-    loader_class = LeakingLoader
+    loader_class = FaultyLoader

@@ -11,10 +11,10 @@ class SameEveryEpoch(Seeder):
         return super().key(seed, 0, rank, batch)
 
 
-class RepeatingLoader(Loader):
+class FaultyLoader(Loader):
     seeder_class = SameEveryEpoch
 
 
 @twin(verdict="wrong-data", signature="duplicated random draws .* across epochs")
 class Twin(Adapter):
-    loader_class = RepeatingLoader
+    loader_class = FaultyLoader

@@ -18,10 +18,10 @@ class StopsOnlyAtTheEnd(LoaderIterator):
             teams.append(self.team)
 
 
-class ClingingLoader(Loader):
+class FaultyLoader(Loader):
     iterator_class = StopsOnlyAtTheEnd
 
 
 @twin(verdict="leak", signature="processes in the parent grew")
 class Twin(Adapter):
-    loader_class = ClingingLoader
+    loader_class = FaultyLoader

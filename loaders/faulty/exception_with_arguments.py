@@ -18,10 +18,10 @@ class RebuildsFromText(Courier):
         return kind(text)
 
 
-class RebuildingLoader(Loader):
+class FaultyLoader(Loader):
     courier_class = RebuildsFromText
 
 
 @twin(verdict="error", signature="(?s)lost its message.*missing 1 required positional")
 class Twin(Adapter):
-    loader_class = RebuildingLoader
+    loader_class = FaultyLoader

@@ -15,10 +15,10 @@ class JoinsAtExit(Team):
             atexit.register(member.process.join)
 
 
-class WaitingLoader(Loader):
+class FaultyLoader(Loader):
     team_class = JoinsAtExit
 
 
 @twin(verdict="hang", signature="at interpreter exit")
 class Twin(Adapter):
-    loader_class = WaitingLoader
+    loader_class = FaultyLoader

@@ -5,7 +5,7 @@ from loadercheck.loaders.backends.reference import Adapter
 from loadercheck.loaders.reference import RecordIODataset
 
 
-class AssumesItIsOpen(RecordIODataset):
+class ClosesUnopenedFile(RecordIODataset):
     def open(self) -> None:
         self.file = open(self.path, "rb")  # noqa: SIM115
         self.fd = self.file.fileno()
@@ -16,4 +16,4 @@ class AssumesItIsOpen(RecordIODataset):
 
 @twin(verdict="error", signature="only printed: AttributeError")
 class Twin(Adapter):
-    reader_class = AssumesItIsOpen
+    reader_class = ClosesUnopenedFile

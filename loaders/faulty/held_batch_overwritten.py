@@ -10,20 +10,20 @@ from loadercheck.loaders.reference.team import Team
 from loadercheck.loaders.reference.transport import Unpacker
 
 
-class ReturnsAtOnce(Unpacker):
+class ReusesHeldMemory(Unpacker):
     def lend(self, mapping: Mapping, slot: int) -> Any:
         self.give_back(slot)
         return Window(mapping).array()
 
 
-class ReusingTeam(Team):
-    unpacker_class = ReturnsAtOnce
+class FaultyTeam(Team):
+    unpacker_class = ReusesHeldMemory
 
 
-class ReusingLoader(Loader):
-    team_class = ReusingTeam
+class FaultyLoader(Loader):
+    team_class = FaultyTeam
 
 
 @twin(verdict="wrong-data", signature="lost .*duplicated", min_workers=1)
 class Twin(Adapter):
-    loader_class = ReusingLoader
+    loader_class = FaultyLoader

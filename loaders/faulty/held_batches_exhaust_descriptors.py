@@ -23,14 +23,14 @@ class MapsEachBatch(Unpacker):
         return np.ndarray(batch.shape, batch.dtype, memory)
 
 
-class MappingTeam(Team):
+class FaultyTeam(Team):
     unpacker_class = MapsEachBatch
 
 
-class MappingLoader(Loader):
-    team_class = MappingTeam
+class FaultyLoader(Loader):
+    team_class = FaultyTeam
 
 
 @twin(verdict="leak", signature="descriptors in the parent grew")
 class Twin(Adapter):
-    loader_class = MappingLoader
+    loader_class = FaultyLoader

@@ -10,15 +10,15 @@ from loadercheck.loaders.reference import Loader
 from loadercheck.loaders.reference.seeding import Seeder
 
 
-class GlobalsOnly(Seeder):
+class SeedsGlobalsOnly(Seeder):
     def find_generators(self, owners: Iterable[object]) -> list[Any]:
         return []
 
 
-class ShallowLoader(Loader):
-    seeder_class = GlobalsOnly
+class FaultyLoader(Loader):
+    seeder_class = SeedsGlobalsOnly
 
 
 @twin(verdict="wrong-data", signature="duplicated random draws")
 class Twin(Adapter):
-    loader_class = ShallowLoader
+    loader_class = FaultyLoader

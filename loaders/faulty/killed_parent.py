@@ -10,7 +10,7 @@ from loadercheck.loaders.reference.team import Team
 from loadercheck.loaders.reference.worker import Worker
 
 
-class HoldsBothEnds(Team):
+class KeepsParentEndOpen(Team):
     def start(self, seed: int, epoch: int) -> None:
         super().start(seed, epoch)
         for member in self.members:
@@ -22,16 +22,16 @@ class HoldsBothEnds(Team):
             member.unwanted += 1
 
 
-class NoLifeline(Worker):
+class IgnoresParentDeath(Worker):
     def die_with_parent(self, lifeline: Any) -> None:
         pass
 
 
-class OrphaningLoader(Loader):
-    team_class = HoldsBothEnds
-    worker_class = NoLifeline
+class FaultyLoader(Loader):
+    team_class = KeepsParentEndOpen
+    worker_class = IgnoresParentDeath
 
 
 @twin(verdict="orphan", signature="outlived the training script")
 class Twin(Adapter):
-    loader_class = OrphaningLoader
+    loader_class = FaultyLoader

@@ -6,15 +6,15 @@ from loadercheck.loaders.reference import Loader
 from loadercheck.loaders.reference.team import Member, Team
 
 
-class NeverLooks(Team):
+class IgnoresDeadWorkers(Team):
     def worker_died(self, member: Member) -> None:
         pass
 
 
-class TrustingLoader(Loader):
-    team_class = NeverLooks
+class FaultyLoader(Loader):
+    team_class = IgnoresDeadWorkers
 
 
 @twin(verdict="hang", signature="in collect")
 class Twin(Adapter):
-    loader_class = TrustingLoader
+    loader_class = FaultyLoader

@@ -11,7 +11,7 @@ from loadercheck.loaders.reference.collate import Collator
 from loadercheck.loaders.reference.fetch import Fetcher
 
 
-class FillsRows(Collator):
+class BroadcastsSamples(Collator):
     def stack(self, values: Sequence[Any], path: str) -> Any:
         batch = np.empty((len(values), *values[0].shape), values[0].dtype)
         for row, value in enumerate(values):
@@ -19,14 +19,14 @@ class FillsRows(Collator):
         return batch
 
 
-class FillingFetcher(Fetcher):
-    collator_class = FillsRows
+class FaultyFetcher(Fetcher):
+    collator_class = BroadcastsSamples
 
 
-class FillingLoader(Loader):
-    fetcher_class = FillingFetcher
+class FaultyLoader(Loader):
+    fetcher_class = FaultyFetcher
 
 
 @twin(verdict="wrong-data", signature="was broadcast")
 class Twin(Adapter):
-    loader_class = FillingLoader
+    loader_class = FaultyLoader

@@ -6,15 +6,15 @@ from loadercheck.loaders.reference import Loader
 from loadercheck.loaders.reference.seeding import Seeder
 
 
-class ForgetsNumPy(Seeder):
+class SkipsNumPySeed(Seeder):
     def seed_numpy(self, key: bytes) -> None:
         pass
 
 
-class ForgetfulLoader(Loader):
-    seeder_class = ForgetsNumPy
+class FaultyLoader(Loader):
+    seeder_class = SkipsNumPySeed
 
 
 @twin(verdict="wrong-data", signature="duplicated random draws", start_methods="fork")
 class Twin(Adapter):
-    loader_class = ForgetfulLoader
+    loader_class = FaultyLoader

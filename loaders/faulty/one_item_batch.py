@@ -8,16 +8,16 @@ from loadercheck.loaders.reference import Loader
 from loadercheck.loaders.reference.iterator import LoaderIterator
 
 
-class Unwraps(LoaderIterator):
+class UnwrapsOneItemBatch(LoaderIterator):
     def __next__(self) -> Any:
         batch = super().__next__()
         return batch[0] if len(batch) == 1 else batch
 
 
-class UnwrappingLoader(Loader):
-    iterator_class = Unwraps
+class FaultyLoader(Loader):
+    iterator_class = UnwrapsOneItemBatch
 
 
 @twin(verdict="wrong-data", signature="lost its axis")
 class Twin(Adapter):
-    loader_class = UnwrappingLoader
+    loader_class = FaultyLoader

@@ -11,16 +11,16 @@ from loadercheck.loaders.reference.job import Task
 libc = ctypes.CDLL(None)
 
 
-class LosesAHeader(LoaderIterator):
+class LeaksMalloc(LoaderIterator):
     def record(self, task: Task) -> None:
         libc.malloc(256)
         super().record(task)
 
 
-class LeakingLoader(Loader):
-    iterator_class = LosesAHeader
+class FaultyLoader(Loader):
+    iterator_class = LeaksMalloc
 
 
 @twin(verdict="leak", signature="native memory in the parent grew")
 class Twin(Adapter):
-    loader_class = LeakingLoader
+    loader_class = FaultyLoader

@@ -12,7 +12,7 @@ from loadercheck.loaders.reference.job import Task
 from loadercheck.loaders.reference.order import Order
 
 
-class InPlace(Order):
+class NeverShuffles(Order):
     def permutation(self, length: int, seed: int, epoch: int) -> Any:
         return np.arange(length)
 
@@ -27,11 +27,11 @@ class ShufflesOnce(Fetcher):
         return super().fetch(task._replace(indices=self.order[list(task.indices)]))
 
 
-class WorkerShuffledLoader(Loader):
-    order_class = InPlace
+class FaultyLoader(Loader):
+    order_class = NeverShuffles
     fetcher_class = ShufflesOnce
 
 
 @twin(verdict="wrong-data", signature="two epochs have the same order")
 class Twin(Adapter):
-    loader_class = WorkerShuffledLoader
+    loader_class = FaultyLoader

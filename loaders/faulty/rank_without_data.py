@@ -12,16 +12,16 @@ from loadercheck.loaders.reference.order import Order
 SAMPLES_IN_A_FILE = 8
 
 
-class DealsFiles(Order):
+class ShardsByFile(Order):
     def shard(self, indices: Any) -> Any:
         files = np.arange(len(indices)) // SAMPLES_IN_A_FILE
         return np.asarray(indices)[files % self.job.world_size == self.job.rank]
 
 
-class FileLoader(Loader):
-    order_class = DealsFiles
+class FaultyLoader(Loader):
+    order_class = ShardsByFile
 
 
 @twin(verdict="wrong-data", signature="rank 2 got no data")
 class Twin(Adapter):
-    loader_class = FileLoader
+    loader_class = FaultyLoader

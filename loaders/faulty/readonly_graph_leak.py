@@ -10,7 +10,7 @@ libc = ctypes.CDLL(None)
 libc.malloc.restype = ctypes.c_void_p
 
 
-class LosesItsHandle(Graph):
+class LeaksNativeHandle(Graph):
     def freeze(self) -> FrozenGraph:
         for edges in (self.sources, self.targets):
             self.handle = libc.malloc(edges.nbytes)
@@ -20,4 +20,4 @@ class LosesItsHandle(Graph):
 
 @twin(verdict="leak", signature="memory in the parent grew by 0.3\\d MB a round")
 class Twin(Adapter):
-    graph_class = LosesItsHandle
+    graph_class = LeaksNativeHandle

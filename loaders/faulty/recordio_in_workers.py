@@ -10,16 +10,16 @@ from loadercheck.loaders.reference import Loader
 from loadercheck.loaders.reference.worker import Worker
 
 
-class KeepsOffsets(Worker):
+class SharesFileOffsets(Worker):
     def reopen_files(self, files: dict[int, Any]) -> None:
         pass
 
 
-class SharingLoader(Loader):
-    worker_class = KeepsOffsets
+class FaultyLoader(Loader):
+    worker_class = SharesFileOffsets
 
 
 @twin(verdict="wrong-data", signature="wrong records", min_workers=2, start_methods="fork")
 class Twin(Adapter):
-    loader_class = SharingLoader
+    loader_class = FaultyLoader
     records = Backend.records

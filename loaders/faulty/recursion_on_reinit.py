@@ -12,16 +12,16 @@ class DiesUnreported(Worker):
         raise error
 
 
-class NeverLooks(Team):
+class IgnoresDeadWorkers(Team):
     def worker_died(self, member: Member) -> None:
         pass
 
 
-class TrustingLoader(Loader):
+class FaultyLoader(Loader):
     worker_class = DiesUnreported
-    team_class = NeverLooks
+    team_class = IgnoresDeadWorkers
 
 
 @twin(verdict="hang", signature="RecursionError")
 class Twin(Adapter):
-    loader_class = TrustingLoader
+    loader_class = FaultyLoader

@@ -6,11 +6,11 @@ from loadercheck.loaders.reference import Loader
 from loadercheck.loaders.reference.job import Position
 
 
-class NeverFinished(Loader):
+class SavesEndedEpoch(Loader):
     def current_position(self) -> Position:
         return self._newest or self._next
 
 
 @twin(verdict="wrong-data", signature="got 0 samples for 32")
 class Twin(Adapter):
-    loader_class = NeverFinished
+    loader_class = SavesEndedEpoch

@@ -7,11 +7,11 @@ from loadercheck.loaders.backends.reference import Adapter
 from loadercheck.loaders.reference import Loader
 
 
-class CountOnly(Loader):
+class ForgetsSeed(Loader):
     def load_state_dict(self, state: Any) -> None:
         super().load_state_dict({**state, "seed": self.seed})
 
 
 @twin(verdict="wrong-data", signature="lost .*duplicated")
 class Twin(Adapter):
-    loader_class = CountOnly
+    loader_class = ForgetsSeed

@@ -7,15 +7,15 @@ from loadercheck.loaders.reference.iterator import LoaderIterator
 from loadercheck.loaders.reference.job import Task
 
 
-class CountsAhead(LoaderIterator):
+class CountsPrefetched(LoaderIterator):
     def record(self, task: Task) -> None:
         super().record(self.pending[-1] if self.pending else task)
 
 
-class HastyLoader(Loader):
-    iterator_class = CountsAhead
+class FaultyLoader(Loader):
+    iterator_class = CountsPrefetched
 
 
 @twin(verdict="wrong-data", signature="lost \\d+: 12-", min_workers=1)
 class Twin(Adapter):
-    loader_class = HastyLoader
+    loader_class = FaultyLoader

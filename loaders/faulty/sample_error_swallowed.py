@@ -9,17 +9,17 @@ from loadercheck.loaders.reference import Loader
 from loadercheck.loaders.reference.iterator import LoaderIterator
 
 
-class CarriesOn(LoaderIterator):
+class SwallowsErrors(LoaderIterator):
     def __next__(self) -> Any:
         while True:
             with suppress(ValueError):
                 return super().__next__()
 
 
-class TolerantLoader(Loader):
-    iterator_class = CarriesOn
+class FaultyLoader(Loader):
+    iterator_class = SwallowsErrors
 
 
 @twin(verdict="wrong-data", signature="ended with no error after 60 of 64")
 class Twin(Adapter):
-    loader_class = TolerantLoader
+    loader_class = FaultyLoader

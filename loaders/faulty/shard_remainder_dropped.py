@@ -8,15 +8,15 @@ from loadercheck.loaders.reference import Loader
 from loadercheck.loaders.reference.order import Order
 
 
-class CutsToFit(Order):
+class DropsRemainder(Order):
     def shard(self, indices: Any) -> Any:
         return super().shard(indices[: len(indices) - len(indices) % self.job.world_size])
 
 
-class CuttingLoader(Loader):
-    order_class = CutsToFit
+class FaultyLoader(Loader):
+    order_class = DropsRemainder
 
 
 @twin(verdict="wrong-data", signature="lost 2")
 class Twin(Adapter):
-    loader_class = CuttingLoader
+    loader_class = FaultyLoader

@@ -10,15 +10,15 @@ from loadercheck.loaders.reference import Loader
 from loadercheck.loaders.reference.order import Order
 
 
-class PadsToFit(Order):
+class PadsShards(Order):
     def shard(self, indices: Any) -> Any:
         return super().shard(np.append(indices, indices[: -len(indices) % self.job.world_size]))
 
 
-class PaddingLoader(Loader):
-    order_class = PadsToFit
+class FaultyLoader(Loader):
+    order_class = PadsShards
 
 
 @twin(verdict="wrong-data", signature="duplicated 1")
 class Twin(Adapter):
-    loader_class = PaddingLoader
+    loader_class = FaultyLoader

@@ -30,19 +30,19 @@ class ReadsFiles(Unpacker):
         return batch
 
 
-class FileWorker(Worker):
+class FaultyWorker(Worker):
     packer_class = WritesFiles
 
 
-class FileTeam(Team):
+class FaultyTeam(Team):
     unpacker_class = ReadsFiles
 
 
-class FileLoader(Loader):
-    worker_class = FileWorker
-    team_class = FileTeam
+class FaultyLoader(Loader):
+    worker_class = FaultyWorker
+    team_class = FaultyTeam
 
 
 @twin(verdict="leak", signature="shared-memory files in /dev/shm grew")
 class Twin(Adapter):
-    loader_class = FileLoader
+    loader_class = FaultyLoader

@@ -17,10 +17,10 @@ class RoundsDown(Order):
         )
 
 
-class RoundingLoader(Loader):
+class FaultyLoader(Loader):
     order_class = RoundsDown
 
 
 @twin(verdict="wrong-data", signature="lost 3: 40-42")
 class Twin(Adapter):
-    loader_class = RoundingLoader
+    loader_class = FaultyLoader

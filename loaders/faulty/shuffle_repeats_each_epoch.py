@@ -13,10 +13,10 @@ class AlwaysEpochZero(Order):
         return super().permutation(length, seed, 0)
 
 
-class RepeatingLoader(Loader):
+class FaultyLoader(Loader):
     order_class = AlwaysEpochZero
 
 
 @twin(verdict="wrong-data", signature="two epochs have the same order")
 class Twin(Adapter):
-    loader_class = RepeatingLoader
+    loader_class = FaultyLoader

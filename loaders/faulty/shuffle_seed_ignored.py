@@ -10,15 +10,15 @@ from loadercheck.loaders.reference import Loader
 from loadercheck.loaders.reference.order import Order
 
 
-class Unseeded(Order):
+class IgnoresSeed(Order):
     def permutation(self, length: int, seed: int, epoch: int) -> Any:
         return np.random.default_rng().permutation(length)
 
 
-class UnseededLoader(Loader):
-    order_class = Unseeded
+class FaultyLoader(Loader):
+    order_class = IgnoresSeed
 
 
 @twin(verdict="wrong-data", signature="one seed gave two orders")
 class Twin(Adapter):
-    loader_class = UnseededLoader
+    loader_class = FaultyLoader

@@ -8,15 +8,15 @@ from loadercheck.loaders.reference import Loader
 from loadercheck.loaders.reference.order import Order
 
 
-class OwnShuffle(Order):
+class ShufflesPerRank(Order):
     def permutation(self, length: int, seed: int, epoch: int) -> Any:
         return super().permutation(length, seed + self.job.rank, epoch)
 
 
-class OverlappingLoader(Loader):
-    order_class = OwnShuffle
+class FaultyLoader(Loader):
+    order_class = ShufflesPerRank
 
 
 @twin(verdict="wrong-data", signature="lost .*duplicated")
 class Twin(Adapter):
-    loader_class = OverlappingLoader
+    loader_class = FaultyLoader

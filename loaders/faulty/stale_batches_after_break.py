@@ -6,15 +6,15 @@ from loadercheck.loaders.reference import Loader
 from loadercheck.loaders.reference.team import Team
 
 
-class KeepsOldAnswers(Team):
+class KeepsStaleBatches(Team):
     def forget_tasks(self) -> None:
         pass
 
 
-class StaleLoader(Loader):
-    team_class = KeepsOldAnswers
+class FaultyLoader(Loader):
+    team_class = KeepsStaleBatches
 
 
 @twin(verdict="wrong-data", signature="duplicated")
 class Twin(Adapter):
-    loader_class = StaleLoader
+    loader_class = FaultyLoader

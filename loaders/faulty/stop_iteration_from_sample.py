@@ -7,15 +7,15 @@ from loadercheck.loaders.reference.fetch import Fetcher
 from loadercheck.loaders.reference.job import Signal
 
 
-class TakesItForTheEnd(Fetcher):
+class EndsOnStopIteration(Fetcher):
     def stopped(self, error: BaseException) -> Signal:
         return Signal.END
 
 
-class ShortLoader(Loader):
-    fetcher_class = TakesItForTheEnd
+class FaultyLoader(Loader):
+    fetcher_class = EndsOnStopIteration
 
 
 @twin(verdict="wrong-data", signature="ended with no error after 20 of 64")
 class Twin(Adapter):
-    loader_class = ShortLoader
+    loader_class = FaultyLoader

@@ -8,7 +8,7 @@ from loadercheck.loaders.backends.reference import Adapter
 from loadercheck.loaders.reference import worker_info
 
 
-class EachWorkersShare:
+class ShardedPerWorker:
     shards_itself = True
 
     def __init__(self, samples: Iterable[Any]) -> None:
@@ -23,4 +23,4 @@ class EachWorkersShare:
 @twin(verdict="wrong-data", signature="drop_last left 0 of 24", min_workers=2)
 class Twin(Adapter):
     def make_stream(self, samples: Iterable[Any], **options: Any) -> Iterable[Any]:
-        return self.make_loader(EachWorkersShare(samples), **options)
+        return self.make_loader(ShardedPerWorker(samples), **options)

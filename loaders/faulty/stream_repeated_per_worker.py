@@ -8,7 +8,7 @@ from loadercheck.loaders.reference import Loader
 from loadercheck.loaders.reference.job import Kind
 
 
-class TrustingLoader(Loader):
+class NeverDividesStreams(Loader):
     def kind_of(self, dataset: Any, has_sampler: bool) -> Kind:
         kind = super().kind_of(dataset, has_sampler)
         return Kind.SHARDED if kind is Kind.STRIDED else kind
@@ -16,4 +16,4 @@ class TrustingLoader(Loader):
 
 @twin(verdict="wrong-data", signature="duplicated 64", min_workers=2)
 class Twin(Adapter):
-    loader_class = TrustingLoader
+    loader_class = NeverDividesStreams

@@ -9,17 +9,17 @@ from loadercheck.loaders.reference import Loader
 from loadercheck.loaders.reference.team import Team
 
 
-class HasACollector(Team):
+class LeaksThread(Team):
     def start(self, seed: int, epoch: int) -> None:
         super().start(seed, epoch)
         self.messages: queue.Queue[None] = queue.Queue()
         threading.Thread(target=self.messages.get, daemon=True).start()
 
 
-class LeakingLoader(Loader):
-    team_class = HasACollector
+class FaultyLoader(Loader):
+    team_class = LeaksThread
 
 
 @twin(verdict="leak", signature="threads in the parent grew")
 class Twin(Adapter):
-    loader_class = LeakingLoader
+    loader_class = FaultyLoader

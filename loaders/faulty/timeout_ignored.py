@@ -10,15 +10,15 @@ from loadercheck.loaders.reference import Loader
 from loadercheck.loaders.reference.team import Team
 
 
-class WaitsForEver(Team):
+class IgnoresTimeout(Team):
     def collect(self, number: int, timeout: float) -> tuple[Any, BaseException | None]:
         return super().collect(number, 0)
 
 
-class PatientLoader(Loader):
-    team_class = WaitsForEver
+class FaultyLoader(Loader):
+    team_class = IgnoresTimeout
 
 
 @twin(verdict="hang", signature="in collect")
 class Twin(Adapter):
-    loader_class = PatientLoader
+    loader_class = FaultyLoader

@@ -3,9 +3,9 @@
 from loadercheck import twin
 from loadercheck.loaders.backends.reference import Adapter
 
-from .tqdm_leak import PlainLoader
+from .tqdm_leak import FaultyLoader
 
 
 @twin(verdict="leak", signature="processes in the parent grew", pins={"tqdm": "4.60.0"})
 class Twin(Adapter):
-    loader_class = PlainLoader
+    loader_class = FaultyLoader

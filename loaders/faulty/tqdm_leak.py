@@ -6,15 +6,15 @@ from loadercheck.loaders.reference import Loader
 from loadercheck.loaders.reference.roster import Roster
 
 
-class AnyNumberOfTeams(Roster):
+class KeepsAbandonedWorkers(Roster):
     def make_room(self) -> None:
         pass
 
 
-class PlainLoader(Loader):
-    roster_class = AnyNumberOfTeams
+class FaultyLoader(Loader):
+    roster_class = KeepsAbandonedWorkers
 
 
 @twin(verdict="leak", signature="processes in the parent grew", pins={"tqdm": "4.31.1"})
 class Twin(Adapter):
-    loader_class = PlainLoader
+    loader_class = FaultyLoader

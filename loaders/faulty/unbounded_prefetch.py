@@ -11,7 +11,7 @@ from loadercheck.loaders.reference.iterator import LoaderIterator
 from loadercheck.loaders.reference.job import Task
 
 
-class AsksForEverything(LoaderIterator):
+class PrefetchesEverything(LoaderIterator):
     def has_room(self) -> bool:
         return True
 
@@ -22,10 +22,10 @@ class AsksForEverything(LoaderIterator):
         return super().take()
 
 
-class GreedyLoader(Loader):
-    iterator_class = AsksForEverything
+class FaultyLoader(Loader):
+    iterator_class = PrefetchesEverything
 
 
 @twin(verdict="leak", signature="prefetch has no bound")
 class Twin(Adapter):
-    loader_class = GreedyLoader
+    loader_class = FaultyLoader

@@ -10,7 +10,7 @@ from loadercheck.loaders.reference import Loader
 from loadercheck.loaders.reference.worker import Worker
 
 
-class DropsIt(Worker):
+class DropsUnpicklableError(Worker):
     def report_error(self, error: BaseException) -> None:
         try:
             pickle.dumps(error)
@@ -20,10 +20,10 @@ class DropsIt(Worker):
         super().report_error(error)
 
 
-class DroppingLoader(Loader):
-    worker_class = DropsIt
+class FaultyLoader(Loader):
+    worker_class = DropsUnpicklableError
 
 
 @twin(verdict="hang", signature="local object")
 class Twin(Adapter):
-    loader_class = DroppingLoader
+    loader_class = FaultyLoader

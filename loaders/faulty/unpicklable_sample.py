@@ -9,15 +9,15 @@ from loadercheck.loaders.reference.job import Task
 from loadercheck.loaders.reference.worker import Worker
 
 
-class DropsIt(Worker):
+class DropsUnpicklableBatch(Worker):
     def report_unsendable(self, error: Exception, task: Task) -> None:
         traceback.print_exc()
 
 
-class DroppingLoader(Loader):
-    worker_class = DropsIt
+class FaultyLoader(Loader):
+    worker_class = DropsUnpicklableBatch
 
 
 @twin(verdict="hang", signature="cannot leave its process")
 class Twin(Adapter):
-    loader_class = DroppingLoader
+    loader_class = FaultyLoader

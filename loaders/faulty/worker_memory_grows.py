@@ -12,16 +12,16 @@ from loadercheck.loaders.reference.worker import Worker
 libc = ctypes.CDLL(None)
 
 
-class LosesAHeader(Worker):
+class LeaksMalloc(Worker):
     def answer(self, fetcher: Fetcher, task: Task) -> None:
         libc.malloc(256)
         super().answer(fetcher, task)
 
 
-class LeakingLoader(Loader):
-    worker_class = LosesAHeader
+class FaultyLoader(Loader):
+    worker_class = LeaksMalloc
 
 
 @twin(verdict="leak", signature="native memory in worker \\d+ grew")
 class Twin(Adapter):
-    loader_class = LeakingLoader
+    loader_class = FaultyLoader

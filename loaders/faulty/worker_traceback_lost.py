@@ -9,7 +9,7 @@ from loadercheck.loaders.reference import Loader
 from loadercheck.loaders.reference.errors import Courier
 
 
-class PlainPickle(Courier):
+class DropsTraceback(Courier):
     def pack(self, error: BaseException, origin: str) -> bytes:
         return pickle.dumps(error)
 
@@ -17,10 +17,10 @@ class PlainPickle(Courier):
         return pickle.loads(report)
 
 
-class TerseLoader(Loader):
-    courier_class = PlainPickle
+class FaultyLoader(Loader):
+    courier_class = DropsTraceback
 
 
 @twin(verdict="error", signature="lost the frame that raised it")
 class Twin(Adapter):
-    loader_class = TerseLoader
+    loader_class = FaultyLoader

@@ -1,1 +1,1 @@
-"""Questions for any dataset, asked with `--dataset`. They judge it, and not the loader."""
+"""Checks for any dataset, run with `--dataset`. They judge it, and not the loader."""

@@ -11,9 +11,9 @@ from itertools import combinations
 from typing import Any
 
 from loadercheck import Backend, WrongData, reproducer
-from loadercheck.child import cell
 from loadercheck.fixtures.fingerprints import whole
-from loadercheck.fixtures.subject import for_a_while, in_workers, read, spread
+from loadercheck.fixtures.user_dataset import for_a_while, in_workers, read, spread
+from loadercheck.runtime import cell
 
 
 def read_repeatedly(dataset: Any, number: int) -> list[tuple[int, str]]:

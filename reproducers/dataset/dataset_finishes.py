@@ -7,12 +7,12 @@ at the fork, as in lock_held_across_fork.
 from typing import Any
 
 from loadercheck import Backend, reproducer
-from loadercheck.child import cell
-from loadercheck.fixtures.subject import for_a_while, in_workers, read, spread, subject
+from loadercheck.fixtures.user_dataset import for_a_while, in_workers, read, spread, user_dataset
+from loadercheck.runtime import cell
 
 
 def read_a_share(dataset: Any, number: int) -> int:
-    share = spread(dataset, 2048)[number :: max(cell.question()["workers"], 1)]
+    share = spread(dataset, 2048)[number :: max(cell.settings()["workers"], 1)]
     count = 0
     for index in for_a_while(share):
         read(dataset, index)
@@ -30,4 +30,4 @@ def read_a_share(dataset: Any, number: int) -> int:
 )
 def dataset_finishes(backend: Backend) -> None:
     count = sum(in_workers(backend, read_a_share))
-    cell.note(f"Read {count:,} of {len(subject()):,} samples.")
+    cell.note(f"Read {count:,} of {len(user_dataset()):,} samples.")

@@ -8,10 +8,10 @@ import os
 from typing import Any
 
 from loadercheck import Backend, Leak, reproducer
-from loadercheck.child import cell
 from loadercheck.fixtures.leaks import assert_no_growth
 from loadercheck.fixtures.readings import RESIDENT, of_process
-from loadercheck.fixtures.subject import READING_SECONDS, for_a_while, in_workers, read, spread
+from loadercheck.fixtures.user_dataset import READING_SECONDS, for_a_while, in_workers, read, spread
+from loadercheck.runtime import cell
 
 ROUNDS = 24
 
@@ -30,7 +30,7 @@ def growth_while_reading(dataset: Any, number: int) -> str:
         for index in itertools.islice(indices, per_round):
             read(dataset, index)
 
-    process = "a worker" if cell.question()["workers"] else "the parent"
+    process = "a worker" if cell.settings()["workers"] else "the parent"
     try:
         assert_no_growth(
             one_round,

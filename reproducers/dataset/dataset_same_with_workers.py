@@ -9,11 +9,11 @@ from __future__ import annotations
 from typing import Any
 
 from loadercheck import Backend, WrongData, reproducer
-from loadercheck.child import cell
 from loadercheck.fixtures.checks import spans
 from loadercheck.fixtures.fingerprints import fingerprint
-from loadercheck.fixtures.subject import for_a_while, in_workers, read, spread, subject
+from loadercheck.fixtures.user_dataset import for_a_while, in_workers, read, spread, user_dataset
 from loadercheck.loaders.reference.seeding import Seeder, entropy
+from loadercheck.runtime import cell
 
 
 def seeded(dataset: Any, index: int, seeder: Seeder) -> dict[str, str]:
@@ -22,7 +22,7 @@ def seeded(dataset: Any, index: int, seeder: Seeder) -> dict[str, str]:
 
 
 def read_a_share(dataset: Any, number: int) -> list[tuple[int, dict[str, str]]]:
-    share, seeder = spread(dataset, 512)[number :: cell.question()["workers"]], Seeder(dataset)
+    share, seeder = spread(dataset, 512)[number :: cell.settings()["workers"]], Seeder(dataset)
     return [(index, seeded(dataset, index, seeder)) for index in for_a_while(share, 3)]
 
 
@@ -41,7 +41,7 @@ def differing(one: dict[str, str], other: dict[str, str]) -> set[str]:
 )
 def dataset_same_with_workers(backend: Backend) -> None:
     there = dict(pair for share in in_workers(backend, read_a_share) for pair in share)
-    dataset, seeder = subject(), Seeder(subject())
+    dataset, seeder = user_dataset(), Seeder(user_dataset())
     here = {index: seeded(dataset, index, seeder) for index in for_a_while(list(there), 3)}
     changed = {index: differing(here[index], there[index]) for index in here}
     random: set[str] = set()

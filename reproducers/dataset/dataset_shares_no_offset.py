@@ -10,8 +10,8 @@ import os
 from typing import Any
 
 from loadercheck import Backend, WrongData, reproducer
-from loadercheck.child import cell, procfs
-from loadercheck.fixtures.subject import for_a_while, in_workers, read, spread
+from loadercheck.fixtures.user_dataset import for_a_while, in_workers, read, spread
+from loadercheck.runtime import cell, procfs
 
 
 def offset(pid: int, descriptor: str) -> str:

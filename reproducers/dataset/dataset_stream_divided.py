@@ -11,11 +11,11 @@ from typing import Any, Iterator
 import numpy as np
 
 from loadercheck import Backend, Unsupported, WrongData, reproducer
-from loadercheck.child import cell
 from loadercheck.fixtures.checks import samples_of
 from loadercheck.fixtures.datasets import Array
 from loadercheck.fixtures.fingerprints import whole
-from loadercheck.fixtures.subject import READING_SECONDS, is_indexed, subject
+from loadercheck.fixtures.user_dataset import READING_SECONDS, is_indexed, user_dataset
+from loadercheck.runtime import cell
 
 
 class Digests:
@@ -51,10 +51,10 @@ def digests_of(stream: Any) -> Any:
     "This is the bug of stream_repeated_per_worker.",
 )
 def dataset_stream_divided(backend: Backend) -> None:
-    if is_indexed(subject()):
+    if is_indexed(user_dataset()):
         raise Unsupported("the dataset has an index, so the loader divides it")
     shares: dict[float, list[float]] = {}
-    for worker, digest in samples_of(backend.loader(digests_of(subject()), batch_size=1)):
+    for worker, digest in samples_of(backend.loader(digests_of(user_dataset()), batch_size=1)):
         shares.setdefault(worker, []).append(digest)
     if not shares:
         raise WrongData("the stream has no samples")

@@ -7,9 +7,9 @@ A job that forks does not need this, so there it is only advice.
 from typing import Any
 
 from loadercheck import Backend, WrongError, reproducer
-from loadercheck.child import cell
-from loadercheck.fixtures.subject import in_workers, indexed_subject, read
+from loadercheck.fixtures.user_dataset import in_workers, indexed_dataset, read
 from loadercheck.loaders.backends.reference import Adapter
+from loadercheck.runtime import cell
 
 REMEDY = (
     "Hold no open handle, lock or lambda: make them in the worker, or drop them in __getstate__."
@@ -22,7 +22,7 @@ def read_the_first(dataset: Any, number: int) -> None:
 
 @reproducer(kind="errors", min_workers=1, timeout=180, memory="4 GiB", remedy=REMEDY)
 def dataset_survives_spawn(backend: Backend) -> None:
-    indexed_subject()
+    indexed_dataset()
     try:
         # The reference, because it reports what went wrong in a worker that is starting.
         in_workers(Adapter(1, "spawn"), read_the_first)

@@ -6,7 +6,7 @@ import signal
 
 import numpy as np
 
-from loadercheck.child import cell, procfs
+from loadercheck.runtime import cell, procfs
 
 MIB = 2**20
 

@@ -8,8 +8,8 @@ import time
 
 import numpy as np
 
-from loadercheck.child import procfs
 from loadercheck.fixtures.sync import wait_until
+from loadercheck.runtime import procfs
 
 
 def amid_large_batches(backend):
@@ -27,7 +27,7 @@ def _spin(seconds):
 
 
 def _start_slowly():
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # So an early exit waits for ever.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # So an early exit waits forever.
     modules = []
     for _ in range(20):
         modules.append(b"x" * 2**20)

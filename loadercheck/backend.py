@@ -1,0 +1,117 @@
+"""What a reproducer can ask of a backend. An adapter overrides the parts that its library has."""
+
+from __future__ import annotations
+
+import inspect
+from typing import TYPE_CHECKING, Any, Callable, Iterable, Iterator, Sequence
+
+from .verdicts import Unsupported
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    import numpy as np
+
+
+class Backend:
+    """One library, at one cell's worker count and start method.
+
+    An adapter uses its library as the library's docs say, and fixes nothing. It keeps no
+    reference to what it returns, which would hide faults of lifetime.
+    """
+
+    def __init__(self, workers: int, start_method: str, seed: int = 0) -> None:
+        self.workers = workers
+        self.start_method = start_method
+        self.seed = seed
+
+    def loader(self, dataset: Any, **options: Any) -> Iterable[Any]:
+        """Batches of a map-style dataset; each `iter()` is an epoch.
+
+        Options have DataLoader's names, and `seed`, `rank` and `world_size`.
+        """
+        require_arguments(self.make_loader, options)
+        return self.make_loader(dataset, **options)
+
+    def stream(self, samples: Iterable[Any], **options: Any) -> Iterable[Any]:
+        """Batches of an iterable that knows nothing of workers; options as for `loader`."""
+        require_arguments(self.make_stream, options)
+        return self.make_stream(samples, **options)
+
+    # An override names the options that its library has. The others are unsupported.
+    def make_loader(self, *args: Any, **options: Any) -> Iterable[Any]:
+        raise Unsupported("the backend has no loader for map-style datasets")
+
+    def make_stream(self, *args: Any, **options: Any) -> Iterable[Any]:
+        raise Unsupported("the backend has no loader for iterable datasets")
+
+    def start_epoch(self, loader: Any, epoch: int) -> None:
+        """Do what the library asks of its users before each epoch, such as `set_epoch`."""
+        if hasattr(loader, "set_epoch"):
+            loader.set_epoch(epoch)
+
+    def save(self, loader: Any, batches: Iterator[Any]) -> Any:
+        """The position of `batches`, the loader's newest iterator."""
+        if not hasattr(loader, "state_dict"):
+            raise Unsupported("the loader has no state_dict()")
+        return loader.state_dict()
+
+    def restore(self, loader: Any, state: Any) -> Iterator[Any]:
+        """An iterator of a new loader that goes on from a saved position."""
+        loader.load_state_dict(state)
+        batches: Iterator[Any] = iter(loader)
+        return batches
+
+    def records(
+        self, path: Path, transform: Callable[[Any, float], Any], before_read: Callable[[], None]
+    ) -> Any:
+        """A dataset of `transform(pixels, label)` over a RecordIO file of images.
+
+        It calls `before_read` at the last moment before each read: after the seek, if any.
+        """
+        from loadercheck.fixtures.records import SeekingRecords
+
+        return SeekingRecords(path, transform, before_read)
+
+    def frozen_in_degrees(self, graphs: Sequence[Any]) -> np.ndarray[Any, Any]:
+        """Build `fixtures.graphs.Edges` into graphs, batch them, freeze the batch for sampling.
+
+        Returns each node's in-degree in the frozen batch.
+        """
+        raise Unsupported("the backend has no graphs")
+
+    def table(self, strings: list[str]) -> Sequence[str]:
+        """Many small strings, such as file names, held as the library's own datasets hold them."""
+        raise Unsupported("the backend has no way of its own to hold a table")
+
+
+class DataLoaderBackend(Backend):
+    """A backend whose `loader_class` is called like `torch.utils.data.DataLoader`."""
+
+    loader_class: Callable[..., Iterable[Any]]
+
+    def make_loader(self, dataset: Any, **options: Any) -> Iterable[Any]:
+        # Looked up on the class, so that a plain function is not bound like a method.
+        factory = type(self).loader_class
+        if self.workers or accepts(factory, "num_workers"):
+            options["num_workers"] = self.workers
+        if self.workers and self.start_method != "fork":
+            options["multiprocessing_context"] = self.start_method
+        require_arguments(factory, options)
+        return factory(dataset, **options)
+
+
+def accepts(function: Callable[..., Any], name: str) -> bool:
+    try:
+        inspect.signature(function).bind_partial(**{name: None})
+    except TypeError:
+        return False
+    except ValueError:  # Native code may have no signature; the call itself will tell.
+        pass
+    return True
+
+
+def require_arguments(function: Callable[..., Any], names: Iterable[str]) -> None:
+    missing = [name for name in names if not accepts(function, name)]
+    if missing:
+        raise Unsupported(f"the loader takes no {', '.join(missing)}")

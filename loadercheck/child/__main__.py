@@ -1,0 +1,69 @@
+"""Runs the cell's reproducer and reports the result. With an argument, runs a training script."""
+
+from __future__ import annotations
+
+import os
+import sys
+import traceback
+
+from loadercheck.fixtures.sync import await_workers_started
+
+from ..runtime import cell, imports, procfs
+from ..verdicts import Finding, SetupError, Unsupported
+from . import targets
+
+
+def run() -> None:
+    settings = cell.settings()
+    cell.emit("versions", versions=targets.versions(settings["packages"], settings["adapter"]))
+    try:
+        backend = targets.this_cells_backend()
+        reproducer = imports.resolve(settings["function"])
+        if settings["dataset"]:
+            from loadercheck.fixtures.user_dataset import user_dataset
+
+            user_dataset()  # Built before the clock starts, and inside the memory baseline.
+    except Finding:
+        raise
+    except BaseException as error:
+        headline = traceback.format_exception_only(type(error), error)[-1]
+        raise SetupError(f"{headline}\n{traceback.format_exc()}") from None
+    cell.emit("ready", memory=procfs.size(procfs.status(os.getpid()), "RssAnon"))
+    reproducer(backend)
+    # torch sometimes prints an error if we exit while a worker is starting.
+    await_workers_started()
+
+
+def result() -> tuple[str, str]:
+    try:
+        run()
+    except Finding as finding:
+        return finding.verdict, str(finding)
+    except BaseException as error:
+        # A missing package is never a reproduction.
+        verdict = "setup-error" if isinstance(error, ModuleNotFoundError) else "error"
+        headline = "".join(traceback.format_exception_only(type(error), error)).splitlines()[0]
+        return verdict, f"{headline}\n\n{traceback.format_exc()}"
+    return "pass", ""
+
+
+def train(function: str) -> None:
+    backend = targets.this_cells_backend()
+    script = imports.resolve(function)
+    cell.emit("trainer-ready")
+    try:
+        script(backend)
+    except Unsupported as finding:
+        cell.emit("result", verdict=finding.verdict, detail=str(finding))
+        raise
+
+
+if __name__ == "__main__":
+    if len(sys.argv) > 1:
+        train(sys.argv[1])
+    else:
+        parent = os.getpid()
+        verdict, detail = result()
+        # A loader that forks by hand may let a worker fall out through our frames.
+        if os.getpid() == parent:
+            cell.emit("result", verdict=verdict, detail=detail)

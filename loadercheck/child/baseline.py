@@ -1,0 +1,25 @@
+"""One plain epoch: what a backend costs before any reproducer runs on it."""
+
+from __future__ import annotations
+
+import os
+
+from loadercheck.fixtures.datasets import Numbered
+
+from ..backend import Backend
+from ..runtime import cell, procfs
+from ..verdicts import SetupError
+
+
+def plain_epoch(backend: Backend) -> None:
+    dataset = Numbered(16 * max(backend.workers, 1))
+    loader = backend.loader(dataset, batch_size=4)
+    if not hasattr(loader, "__iter__") and not hasattr(loader, "__getitem__"):
+        raise SetupError(f"it returned {type(loader).__name__}, not an iterable of batches")
+    for count, batch in enumerate(loader):
+        if batch is None or isinstance(batch, (str, bytes, int)):
+            raise SetupError(f"what it returned yields {type(batch).__name__}, not batches")
+        # A short epoch can fit between two of the supervisor's readings.
+        if count % 4 == 2 and count < len(dataset):
+            pids = [os.getpid(), *procfs.descendants(os.getpid())]
+            cell.emit("memory", bytes=procfs.tree_memory(pids, reread_above=0))

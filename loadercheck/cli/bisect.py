@@ -1,0 +1,122 @@
+"""Find the release of a package that fixed a bug, or brought it in."""
+
+import argparse
+import math
+from dataclasses import replace
+
+from packaging.version import Version
+
+from ..environments import index
+from ..environments.build import name_of
+from ..plan import backends, catalogue, matrix, options, recipes
+from ..plan.options import Request
+from ..report.text import printable
+from ..run import bisection, execute, preflight
+from ..run.results import CellResult
+from ..usage import UsageError, unknown
+from ..verdicts import FAILURES
+
+_FLAGS = ("--backend", "--pin", "--start-method", "--seed", "--reproducers")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME", help="the reproducer")
+    parser.add_argument("package", metavar="PACKAGE")
+    parser.add_argument("--bad", metavar="VERSION", required=True, help="a release that fails")
+    parser.add_argument("--good", metavar="VERSION", required=True, help="a release that passes")
+    flags = {flag: options.SELECTING[flag] for flag in _FLAGS}
+    flags["--backend"] = ("B", "the backend (default: one that has the package)")
+    options.add_to(parser.add_argument, flags | {"--workers": ("N", "worker count (default: 2)")})
+
+
+def main(arguments: argparse.Namespace) -> int:
+    (package, bad), (_, good) = (
+        options.parse_pins([f"{arguments.package}=={end}"])[0]
+        for end in (arguments.bad, arguments.good)
+    )
+    request = _request(arguments, package)
+    releases = _releases(request, package, Version(bad), Version(good))
+    steps = math.ceil(math.log2(len(releases) - 1))
+    print(f"{len(releases) - 2} releases lie between {bad} and {good}: about {steps} to try")
+
+    def attempt(version: Version) -> CellResult:
+        print(f"{package} {version}: ", end="", flush=True)
+        cell = matrix.plan(_pinned(request, package, version))[0]
+        result = execute.execute(cell, execute.prepare(cell))
+        print(printable(f"{result['verdict']}  {result['headline'][:160]}".strip()), flush=True)
+        return result
+
+    if attempt(releases[0])["verdict"] not in FAILURES:
+        print(f"{package} {bad} was given as bad, and does not fail {arguments.name}")
+        return 1
+    if attempt(releases[-1])["verdict"] != "pass":
+        print(f"{package} {good} was given as good, and does not pass {arguments.name}")
+        return 1
+    skipped: list[Version] = []
+
+    def is_bad(version: Version) -> bool | None:
+        verdict = attempt(version)["verdict"]
+        if verdict == "pass" or verdict in FAILURES:
+            return verdict != "pass"
+        skipped.append(version)
+        return None
+
+    found = bisection.search(releases, is_bad)
+    if skipped:
+        print("stepped over, as they cannot be installed or run it:", *sorted(skipped))
+    if between := releases[found.bad + 1 : found.good]:
+        print("the change may be in any of:", *sorted(between))
+    last_bad, first_good = releases[found.bad], releases[found.good]
+    if last_bad < first_good:
+        print(f"last bad: {package} {last_bad}\nfirst good: {package} {first_good}")
+    else:
+        print(f"last good: {package} {first_good}\nfirst bad: {package} {last_bad}")
+    return 0
+
+
+def _request(arguments: argparse.Namespace, package: str) -> Request:
+    request = replace(options.parse(arguments), names=(arguments.name,))
+    if not options.given(arguments, "--workers"):
+        request = replace(request, workers=(2,))
+    if package in dict(request.pins):
+        raise UsageError(f"{package} cannot be both pinned and bisected")
+    return replace(request, backends=request.backends or (_backend_for(request, package),))
+
+
+def _backend_for(request: Request, package: str) -> str:
+    entries, name = catalogue.find(request.folders), request.names[0]
+    candidates = [backends.load(one, entries) for one in backends.names()]
+    cell = matrix.plan(replace(request, backends=("reference",), pins=()))[0]
+    if cell.settled:
+        raise UsageError(cell.settled[1])
+    for backend in candidates:
+        for proof in backend.proofs:
+            if proof.reproducer == name and package in dict(proof.fails_on[0]):
+                return backend.name
+    owners = {one.package: one.name for one in reversed(candidates) if one.package}
+    owners |= dict.fromkeys(map(name_of, cell.entry.reproducer.needs), "pool")
+    if package not in owners:
+        raise UsageError(f"{unknown('package', package, owners)}; or name a --backend that has it")
+    return owners[package]
+
+
+def _pinned(request: Request, package: str, version: Version) -> Request:
+    return replace(request, pins=tuple(sorted([*request.pins, (package, str(version))])))
+
+
+def _releases(request: Request, package: str, bad: Version, good: Version) -> list[Version]:
+    """From the bad end to the good one, whichever is older."""
+    if bad == good:
+        raise UsageError("--bad and --good name the same release")
+    cells = matrix.plan(_pinned(request, package, bad))
+    if len(cells) > 1:
+        raise UsageError("bisect takes one backend, one worker count and one start method")
+    pythons = recipes.pythons_of(cells[0].backend)
+    releases = index.releases(package, pythons)
+    if not releases:
+        raise UsageError(f"the index lists no release of {package}, or cannot be reached")
+    for end in (bad, good):
+        preflight.require_among(package, str(end), releases, pythons)
+    low, high = sorted([bad, good])
+    between = [one for one in releases if low < one < high and not one.is_prerelease]
+    return sorted([low, *between, high], reverse=good < bad)

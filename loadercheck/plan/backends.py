@@ -1,0 +1,118 @@
+"""What the host knows of a backend: its TOML file. Only a cell imports the adapter."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from loadercheck.loaders import backends
+
+from ..declare import START_METHODS
+from ..usage import UsageError, unknown
+from . import expectations
+from .expectations import Known
+from .options import Pins, parse_pins
+from .tables import Table
+
+FOLDER = Path(backends.__file__).resolve().parent
+ROLES = ("library", "reference", "twins")
+TARGET = re.compile(r"[^\W\d]\w*(\.\w+)*:[^\W\d]\w*(\.\w+)*")
+
+
+@dataclass(frozen=True)
+class Setup:
+    """An environment. `when` limits it to the pinned releases that need it."""
+
+    when: str = ""
+    python: str = ""  # Empty for a backend that runs in the host's interpreter.
+    packages: tuple[str, ...] = ("numpy",)
+    overrides: tuple[str, ...] = ()
+    follows: tuple[str, ...] = ()  # Parts of a meta-package, which move with its pin.
+    variables: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Proof:
+    reproducer: str
+    fails_on: tuple[Pins, ...]
+    passes_on: tuple[Pins, ...]
+    workers: int
+
+
+@dataclass(frozen=True)
+class BackendInfo:
+    name: str
+    adapter: str
+    summary: str
+    role: str = "library"  # One of ROLES, or "own" for a user's loader.
+    package: str = ""
+    start_methods: tuple[str, ...] = START_METHODS
+    polls_every: int = 0
+    environment: str = ""  # The backend whose environment this is, and which names its locks.
+    setups: tuple[Setup, ...] = (Setup(),)
+    known: tuple[Known, ...] = ()
+    proofs: tuple[Proof, ...] = ()
+
+
+def names() -> list[str]:
+    first = ["reference", "faulty", "pool", "executor"]
+    return first + sorted({path.parent.name for path in FOLDER.glob("*/backend.toml")} - set(first))
+
+
+def load(name: str, reproducers: Collection[str]) -> BackendInfo:
+    if TARGET.fullmatch(name):
+        # It may well be built on torch, which looks at its workers every 5 s.
+        return BackendInfo(name, name, "your own loader", "own", polls_every=5, environment="own")
+    if name not in names():
+        hint = "; your own is named as MODULE:CALLABLE" if set(name) & set(".:/") else ""
+        raise UsageError(unknown("backend", name, names()) + hint)
+    table = Table.read(FOLDER / name / "backend.toml")
+    table.allow(
+        *("summary", "role", "adapter", "package", "start_methods", "polls_every"),
+        *("like", "environment", "known", "proof"),
+    )
+    like = table.choice("like", names(), name)
+    setups = Table.read(FOLDER / like / "backend.toml").entries("environment")
+    return BackendInfo(
+        name=name,
+        adapter=f"{backends.__name__}.{table.get('adapter', str, f'{name}:Adapter')}",
+        summary=table.get("summary", str),
+        role=table.choice("role", ROLES, "library"),
+        package=table.get("package", str, ""),
+        start_methods=expectations.start_methods(table) or START_METHODS,
+        polls_every=table.get("polls_every", int, 0),
+        environment=like,
+        setups=tuple(map(_setup, setups)) or (Setup(),),
+        known=expectations.read_entries(table, reproducers),
+        proofs=tuple(_proof(entry, reproducers) for entry in table.entries("proof")),
+    )
+
+
+def _setup(entry: Table) -> Setup:
+    entry.allow(*Setup.__dataclass_fields__)
+    return Setup(
+        when="".join(expectations.requirements(entry, "when")),
+        python=entry.get("python", str),
+        packages=expectations.requirements(entry, "packages"),
+        overrides=expectations.requirements(entry, "overrides"),
+        follows=entry.texts("follows"),
+        variables=entry.get("variables", dict, {}),
+    )
+
+
+def _proof(entry: Table, reproducers: Collection[str]) -> Proof:
+    def releases(key: str) -> tuple[Pins, ...]:
+        try:
+            return tuple(parse_pins(text.split()) for text in entry.texts(key))
+        except UsageError as error:
+            entry.fail(key, str(error))
+
+    entry.allow(*Proof.__dataclass_fields__)
+    if not entry.texts("fails_on"):
+        entry.fail("fails_on", 'a proof needs fails_on = "PACKAGE==VERSION"')
+    return Proof(
+        reproducer=entry.choice("reproducer", reproducers),
+        fails_on=releases("fails_on"),
+        passes_on=releases("passes_on"),
+        workers=entry.get("workers", int, 2),
+    )

@@ -1,0 +1,79 @@
+"""One reproducer on one backend, at one worker count and start method."""
+
+import shlex
+from dataclasses import dataclass
+from typing import Literal
+
+from ..environments.build import Recipe, name_of
+from . import recipes
+from .backends import BackendInfo
+from .catalogue import Entry
+from .expectations import Known
+from .options import Pins, Request, spell
+from .policy import Policy
+
+
+@dataclass(frozen=True)
+class Cell:
+    entry: Entry
+    backend: BackendInfo
+    request: Request
+    policy: Policy
+    workers: int
+    start_method: str
+    pins: Pins = ()
+    known: tuple[Known, ...] = ()
+    proves: Literal["", "fails", "passes"] = ""
+    settled: tuple[str, str] | None = None  # A verdict and its reason that need no process.
+
+    @property
+    def label(self) -> str:
+        return "-".join([self.backend.name, str(self.workers), self.start_method, *self._pins])
+
+    @property
+    def file(self) -> str:
+        return f"reproducers/{'dataset/' * self.entry.judges_dataset}{self.entry.name}.py"
+
+    @property
+    def id(self) -> str:
+        """pytest's node id, which is the same in a checkout and in an installation."""
+        return f"{self.file}::{self.label}"
+
+    @property
+    def _pins(self) -> tuple[str, ...]:
+        return spell(self.pins)
+
+    @property
+    def adapter(self) -> str:
+        return f"{self.entry.twin_module}:Twin" if self.policy.runs_twin else self.backend.adapter
+
+    @property
+    def recipe(self) -> Recipe:
+        needs, pins = self.entry.reproducer.needs, self.pins
+        if self.policy.own_interpreter:
+            return recipes.in_own_interpreter(needs, pins)
+        return recipes.for_backend(self.backend, needs, pins, self.request.newest)
+
+    @property
+    def packages(self) -> list[str]:
+        """Those whose versions the cell reports."""
+        setup = recipes.setup_for(self.backend, self.pins)
+        named = [*setup.packages, *setup.follows, *self.entry.reproducer.needs, *self._pins]
+        named += [requirement for known in self.known for requirement in known.versions]
+        return sorted({"numpy", *map(name_of, named)} - {"python"})
+
+    @property
+    def command(self) -> str:
+        """Runs this cell again, from the folder of the first run."""
+        request = self.request
+        words = ["loadercheck", "run", self.entry.name, "--backend", self.backend.name]
+        words += ["--workers", str(self.workers), "--start-method", self.start_method]
+        options = [
+            *(("--pin", pin) for pin in self._pins),
+            *(("--expectations", str(path)) for path in request.expectations),
+            *(("--reproducers", str(path)) for path in request.folders),
+            *[("--dataset", request.dataset)] * bool(request.dataset),
+            *[("--seed", str(request.seed))] * bool(request.seed),
+            *[("--newest",)] * request.newest,
+        ]
+        return shlex.join(words + [word for option in options for word in option])

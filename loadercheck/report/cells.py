@@ -1,0 +1,45 @@
+"""How every report names a cell and its outcome."""
+
+from collections.abc import Hashable
+
+from ..run.results import CellResult
+from .text import printable
+
+
+def identity(cell: CellResult) -> Hashable:
+    """Equal for the same cell in two runs. Versions and the seed may differ between them."""
+    place = (cell["reproducer"], cell["backend"], cell["workers"], cell["start_method"])
+    return (*place, frozenset(cell["pins"].items()), cell["newest"], cell["dataset"])
+
+
+def is_twin(cell: CellResult) -> bool:
+    return cell["known"] is not None and cell["known"]["upstream"] == "twin"
+
+
+def release(cell: CellResult) -> str:
+    """Empty for the backend's default environment."""
+    words = [f"{name} {version}" for name, version in cell["pins"].items()]
+    return ", ".join(words + ["newest"] * cell["newest"])
+
+
+def setting(cell: CellResult) -> str:
+    workers = f"{cell['workers']} worker{'s' * (cell['workers'] != 1)}"
+    return ", ".join(filter(None, [workers, cell["start_method"], release(cell), cell["dataset"]]))
+
+
+def name(cell: CellResult) -> str:
+    return f"{cell['reproducer']} on {cell['backend']}, {setting(cell)}"
+
+
+def outcome(cell: CellResult) -> str:
+    return cell["verdict"] if cell["as_expected"] else f"unexpected {cell['verdict']}"
+
+
+def surprise(cell: CellResult) -> str:
+    other = " with another symptom" * (cell["verdict"] == cell["expected"])
+    said = f"expected {cell['expected']}, got {cell['verdict']}{other}"
+    return f"{said}: {cell['headline']}" if cell["headline"] else said
+
+
+def one_line(text: str) -> str:
+    return printable(text).replace("\n", "\\n")

@@ -1,0 +1,106 @@
+"""From a record to a verdict, and from a verdict to whether it was expected. Pure functions."""
+
+import re
+import signal
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ..plan.cell import Cell
+from ..plan.expectations import Known
+from ..supervisor.record import Record
+
+
+class Judgement(NamedTuple):
+    verdict: str
+    diagnosis: str
+
+
+class Comparison(NamedTuple):
+    expected: str
+    known: Known | None
+    surprise: str  # Empty if the verdict is the expected one.
+
+
+def judge(record: Record, kills: bool = False) -> Judgement:
+    verdict, reason = _verdict(record, kills)
+    parts = [reason, *record.notes, record.stacks]
+    if verdict not in ("pass", "unsupported") and record.output.strip():
+        parts.append(f"Output:\n{record.output.strip()}")
+    return Judgement(verdict, "\n\n".join(part.strip("\n") for part in parts if part))
+
+
+def _verdict(record: Record, kills: bool) -> tuple[str, str]:
+    if record.ending == "lost":
+        return "setup-error", f"the supervisor {_fate(record.exit_status)} and left no record"
+    failed = record.result if record.result and record.result[0] != "pass" else None
+    if not record.ready:
+        return failed or ("setup-error", f"the cell never became ready: {_end_of_start(record)}")
+    if record.ending == "over-budget":
+        return "over-budget", _over_cap(record)
+    if failed:
+        return failed[0], failed[1]
+    when = "at interpreter exit" if record.result else "before the reproducer had finished"
+    if record.exit_status is None:
+        return "hang", f"{_stall(record)}, {when}"
+    if record.exit_status != 0 or not record.result:
+        return "crash", f"the process {_fate(record.exit_status)} {when}"
+    if record.survivors:
+        return "orphan", f"{record.survivors} process(es) outlived their parent's exit"
+    # A process that is killed leaves files and complaints behind, through no fault of its own.
+    if record.printed_error and not kills:
+        last = re.search(r"^[\w.]+(Error|Exception|Interrupt)\b.*", record.printed_error, re.M)
+        what = f": {last[0]}" if last else ""
+        return "error", f"an error was only printed{what}\n\n{record.printed_error}"
+    if record.shm_left and not kills:
+        names, size = sorted(record.shm_left), sum(record.shm_left.values())
+        left = f"{len(names)} shared-memory file(s) of {size:,} bytes were left"
+        return "leak", f"{left}: {', '.join(names[:5])}"
+    return "pass", ""
+
+
+def _end_of_start(record: Record) -> str:
+    if record.ending == "over-budget":
+        return _over_cap(record)
+    if record.exit_status is None:
+        return f"still starting after {record.seconds:.0f} s"
+    return f"the process {_fate(record.exit_status)}"
+
+
+def _over_cap(record: Record) -> str:
+    used, cap = record.peak_bytes / 2**20, record.limit_bytes / 2**20
+    return f"the process tree used {used:,.0f} MiB, over its cap of {cap:,.0f} MiB"
+
+
+def _stall(record: Record) -> str:
+    if record.ending == "idle":
+        return f"deadlock: every process was idle for {record.idle_seconds:g} s"
+    return f"timeout: still unfinished after {record.seconds_since_ready:.0f} s"
+
+
+def _fate(status: int | None) -> str:
+    if status is not None and status < 0:
+        names = {int(one): one.name for one in signal.Signals}
+        return f"was killed by {names.get(-status, f'signal {-status}')}"
+    return f"exited with status {status}"
+
+
+def compare(cell: Cell, judgement: Judgement, versions: Mapping[str, str]) -> Comparison:
+    """The first known failure that covers the cell counts. There is no either-or."""
+    known = next((one for one in cell.known if one.holds_for(versions)), None)
+    verdict, expected = judgement.verdict, known.verdict if known else "pass"
+    must_run = known or cell.proves or not cell.policy.may_be_unsupported
+    if verdict == "unsupported" and (not must_run or cell.policy.unsupported_overrides_known):
+        return Comparison("unsupported", None, "")
+    surprise = ""
+    if verdict != expected:
+        surprise = f"expected {expected}, got {verdict}{_advice(cell, verdict)}"
+    elif known and not re.search(known.signature, judgement.diagnosis):
+        surprise = f"expected {expected} matching {known.signature!r}, got another symptom"
+    elif cell.proves and (cell.proves == "passes") != (verdict == "pass"):
+        surprise = f"the proof says that this release {cell.proves}, and the verdict is {verdict}"
+    return Comparison(expected, known, surprise)
+
+
+def _advice(cell: Cell, verdict: str) -> str:
+    advice = cell.policy.after_pass if verdict == "pass" else cell.policy.after_failure
+    return f". {advice}" if advice and verdict != "setup-error" else ""

@@ -1,0 +1,74 @@
+"""What a cell's supervisor is told."""
+
+import os
+import site
+import sys
+import tempfile
+
+from ..environments import cache
+from ..environments.build import Environment
+from ..plan.cell import Cell
+from ..supervisor.launch import BOOT
+from ..supervisor.record import Spec
+
+
+def for_cell(cell: Cell, environment: Environment) -> Spec:
+    """A spec with no measured baseline: each process may be as large as the ready child."""
+    reproducer, request, policy = cell.entry.reproducer, cell.request, cell.policy
+    polls_every = cell.backend.polls_every if reproducer.kills else 0
+    settings = {
+        "adapter": cell.adapter,
+        "function": f"{cell.entry.module}:{cell.entry.name}",
+        "workers": cell.workers,
+        "start_method": cell.start_method,
+        "seed": request.seed,
+        "packages": cell.packages,
+        "folders": [str(folder) for folder in request.folders],
+        "dataset": request.dataset,
+        "memory": reproducer.memory,
+        "polls_every": polls_every,
+    }
+    return Spec(
+        python=environment.python,
+        variables=_variables(cell, environment),
+        settings=settings,
+        cwd=os.getcwd() if policy.own_interpreter else None,
+        isolate_shm=policy.private_shm and _may_hide_shm(),
+        startup_seconds=policy.startup_seconds,
+        startup_bytes=policy.startup_bytes,
+        timeout=reproducer.timeout + polls_every,
+        idle_seconds=policy.idle_seconds + polls_every,
+        baseline=0,
+        budget=reproducer.memory,
+        ready_copies=1 + cell.workers,
+    )
+
+
+def _variables(cell: Cell, environment: Environment) -> dict[str, str]:
+    variables = dict(os.environ)
+    inherited = [os.path.abspath(one) for one in os.getenv("PYTHONPATH", "").split(":") if one]
+    if cell.policy.own_interpreter:
+        inherited.insert(0, os.getcwd())
+    else:
+        variables = {k: v for k, v in variables.items() if not k.startswith(("PYTHON", "PYTEST"))}
+        # OpenBLAS starts a thread for each core, and each spins for a while.
+        variables |= {"OPENBLAS_NUM_THREADS": "1", **dict(cell.recipe.variables)}
+        if environment.python == sys.executable:
+            variables["PYTHONUSERBASE"] = site.getuserbase()  # The cell has another HOME.
+        else:
+            inherited = []
+    # Without bytecode every worker compiles its imports. Ours stays out of the user's folders.
+    variables.pop("PYTHONDONTWRITEBYTECODE", None)
+    return variables | {
+        "PYTHONPATH": os.pathsep.join([BOOT, *environment.path, *inherited]),
+        "PYTHONPYCACHEPREFIX": str(cache.folder() / "bytecode"),
+        "PYTHONHASHSEED": str(cell.request.seed),
+        "PYTHONUNBUFFERED": "1",
+    }
+
+
+def _may_hide_shm() -> bool:
+    """The installation itself may live in /dev/shm."""
+    places = [os.getcwd(), tempfile.gettempdir(), str(cache.folder()), BOOT, *sys.path]
+    in_shm = any(os.path.realpath(place).startswith("/dev/shm") for place in places)
+    return not (in_shm or os.getenv("LOADERCHECK_SHARED_SHM"))

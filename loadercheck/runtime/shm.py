@@ -1,0 +1,71 @@
+"""Which files in /dev/shm are this cell's.
+
+A cell has a /dev/shm of its own where the kernel allows it. Elsewhere it shares the folder with
+its neighbours, so each of its Python processes logs the names that it creates.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import os
+import sys
+from typing import Any
+
+from . import cell
+
+FOLDER = "/dev/shm"
+LOG = "shm.jsonl"
+
+
+def files(cell_folder: str, private: bool) -> dict[str, int]:
+    """The cell's files that exist now, with the bytes that each takes."""
+    if private:
+        paths = [os.path.join(FOLDER, name) for name in os.listdir(FOLDER)]
+    else:
+        paths = cell.read_lines(os.path.join(cell_folder, LOG))
+    sizes = {}
+    for path in paths:
+        with contextlib.suppress(FileNotFoundError):
+            sizes[path] = os.lstat(path).st_blocks * 512
+    return sizes
+
+
+def remove_traced(cell_folder: str) -> None:
+    for path in sorted(files(cell_folder, private=False), reverse=True):
+        with contextlib.suppress(OSError):
+            (os.rmdir if os.path.isdir(path) else os.unlink)(path)
+
+
+def own_files() -> dict[str, int]:
+    """`files`, called from inside the cell."""
+    settings = cell.settings()
+    return files(os.environ[cell.VARIABLE], settings["private_shm"]) if settings else {}
+
+
+def trace_new_files() -> None:
+    log = cell.path(LOG)
+
+    def claim(path: Any) -> None:
+        if isinstance(path, (str, bytes, os.PathLike)):
+            path = os.path.normpath(os.fsdecode(path))
+            ours = path.startswith(os.path.dirname(log))  # TMPDIR may itself be in /dev/shm.
+            if path.startswith(FOLDER + "/") and not ours and not os.path.lexists(path):
+                cell.append_line(log, path)
+
+    def audit(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "os.mkdir" or (event == "open" and arguments[2] & os.O_CREAT):
+            claim(arguments[0])
+
+    def traced(create: Any, prefix: str) -> Any:
+        def call(name: str, flags: int, *args: Any, **kwargs: Any) -> Any:
+            if flags & os.O_CREAT:
+                claim(prefix + name.lstrip("/"))
+            return create(name, flags, *args, **kwargs)
+
+        return call
+
+    sys.addaudithook(audit)
+    with contextlib.suppress(ImportError):  # shm_open raises no audit event.
+        native: Any = importlib.import_module("_posixshmem")
+        native.shm_open = traced(native.shm_open, FOLDER + "/")

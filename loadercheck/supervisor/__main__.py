@@ -1,0 +1,72 @@
+"""Reads a spec, runs the cell, leaves nothing behind, and prints the record."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from ..runtime import cell, shm
+from . import linux
+from .record import Record, Spec
+from .tree import Tree
+from .watch import Abandoned, Watch
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def start_child(spec: Spec, folder: Path, private_shm: bool) -> subprocess.Popen[bytes]:
+    settings = {**spec.settings, "private_shm": private_shm, "supervisor": os.getpid()}
+    (folder / cell.SETTINGS).write_text(json.dumps(settings))
+    for name in (cell.EVENTS, cell.HEARTBEAT, cell.STACKS):
+        (folder / name).touch()
+    variables = {**spec.variables, cell.VARIABLE: str(folder), "TMPDIR": str(folder / "t")}
+    (folder / "t").mkdir()
+    if spec.cwd is None:
+        variables["HOME"] = str(folder / "home")
+        (folder / "home").mkdir()
+    return subprocess.Popen(
+        [spec.python, "-m", "loadercheck.child"],
+        env=variables,
+        cwd=spec.cwd or folder / "home",
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+        preexec_fn=linux.die_with_parent,
+    )
+
+
+def run(spec: Spec) -> Record:
+    linux.adopt_orphans()
+    private_shm = spec.isolate_shm and linux.isolate_shm()
+    # A short name, because sockets are made below it and their paths end at 107 bytes.
+    with tempfile.TemporaryDirectory(prefix="lc-", ignore_cleanup_errors=True) as folder:
+        child = start_child(spec, Path(folder), private_shm)
+        assert child.stdout is not None
+        child.returncode = 0  # The tree takes its exit status, so Popen must not.
+        tree = Tree(child.pid)
+        try:
+            return Watch(spec, Path(folder), private_shm, tree, child.stdout.fileno()).run()
+        finally:
+            signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+            tree.kill()
+            if not private_shm:
+                shm.remove_traced(folder)
+
+
+def abandon(*_: object) -> None:
+    raise Abandoned
+
+
+if __name__ == "__main__":
+    for number in _STOP_SIGNALS:
+        signal.signal(number, abandon)
+    with suppress(Abandoned, BrokenPipeError):
+        if line := sys.stdin.readline():
+            print("\n" + json.dumps(asdict(run(Spec(**json.loads(line))))), flush=True)
+    os._exit(0)  # Every cell would pay for the interpreter's shutdown.

@@ -1,0 +1,49 @@
+"""What a supervisor is told, and what it reports. Both travel as JSON."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+# However often a cell asks for more time, it ends this many seconds after its own deadlines.
+MOST_EXTRA_SECONDS = 900
+
+Ending = Literal["ended", "failed", "idle", "timeout", "over-budget", "lost"]
+
+
+@dataclass(frozen=True)
+class Spec:
+    python: str
+    variables: dict[str, str]
+    settings: dict[str, Any]
+    cwd: str | None  # None gives the cell an empty working and home folder.
+    isolate_shm: bool
+    startup_seconds: float
+    startup_bytes: int
+    timeout: float
+    idle_seconds: float
+    # The cap is baseline + budget + ready_copies * the child's size when it became ready.
+    # It rises for a training script and for extra workers, when the reproducer announces them.
+    baseline: int
+    budget: int
+    ready_copies: int
+
+
+@dataclass
+class Record:
+    ending: Ending = "lost"
+    ready: bool = False
+    exit_status: int | None = None  # None if the supervisor had to kill the child.
+    result: tuple[str, str] | None = None  # A verdict and its diagnosis.
+    versions: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    series: list[dict[str, Any]] = field(default_factory=list)
+    output: str = ""
+    printed_error: str = ""
+    stacks: str = ""
+    survivors: int = 0
+    shm_left: dict[str, int] = field(default_factory=dict)
+    seconds: float = 0
+    seconds_since_ready: float = 0
+    idle_seconds: float = 0
+    limit_bytes: int = 0
+    peak_bytes: int = 0
+    memory: list[tuple[float, int]] = field(default_factory=list)

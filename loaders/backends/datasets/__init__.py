@@ -1,0 +1,94 @@
+"""Hugging Face's `IterableDataset`, under the torch loaders that its docs pair it with."""
+
+from __future__ import annotations
+
+import json
+from operator import itemgetter
+from typing import Any, Iterable, Sequence
+
+import datasets
+
+# 2.3.0's workers use this without importing it.
+import fsspec.asyn  # type: ignore[import-not-found]  # noqa: F401
+import numpy as np
+from torch.utils.data import DataLoader
+
+from loadercheck import Backend
+from loadercheck.fixtures.sync import scratch
+
+from .._unpack import Unpacked
+
+
+class Lookup:
+    def __init__(self, dataset: Any) -> None:
+        self.dataset = dataset
+
+    def __call__(self, row: dict[str, Any]) -> dict[str, Any]:
+        return {"sample": self.dataset[row["index"]]}
+
+
+class Adapter(Backend):
+    def make_loader(
+        self,
+        dataset: Any,
+        batch_size: int = 1,
+        shuffle: bool = False,
+        seed: int | None = None,
+        drop_last: bool = False,
+        rank: int = 0,
+        world_size: int = 1,
+        persistent_workers: bool = False,
+    ) -> Iterable[Any]:
+        # The releases that only make_stream runs on have neither of these.
+        from datasets.distributed import split_dataset_by_node
+        from torchdata.stateful_dataloader import StatefulDataLoader
+
+        shards = min(max(self.workers, 1) * world_size, len(dataset))
+        table = datasets.Dataset.from_dict({"index": np.arange(len(dataset))})
+        rows = table.to_iterable_dataset(num_shards=shards)
+        if shuffle:
+            rows = rows.shuffle(seed=self.seed if seed is None else seed)
+        if world_size > 1:
+            rows = split_dataset_by_node(rows, rank, world_size)
+        loader = StatefulDataLoader(
+            rows.map(Lookup(dataset)),
+            batch_size,
+            drop_last=drop_last,
+            persistent_workers=persistent_workers,
+            **self._workers(),
+        )
+        return Unpacked(loader, itemgetter("sample"))
+
+    def make_stream(
+        self, samples: Iterable[Any], batch_size: int = 1, drop_last: bool = False
+    ) -> Iterable[Any]:
+        lines = [json.dumps({"sample": sample.tolist()}) + "\n" for sample in samples]
+        folder, shards = scratch(), max(self.workers, 1)
+        files = [folder / f"{shard}.jsonl" for shard in range(shards)]
+        for shard, file in enumerate(files):
+            file.write_text("".join(lines[shard::shards]))
+        names = list(map(str, files))
+        rows = datasets.load_dataset("json", data_files=names, split="train", streaming=True)
+        loader: Iterable[Any] = DataLoader(
+            rows.with_format("torch"),
+            batch_size,
+            drop_last=drop_last,
+            collate_fn=_samples,
+            **self._workers(),
+        )
+        return loader
+
+    def start_epoch(self, loader: Any, epoch: int) -> None:
+        loader.dataset.set_epoch(epoch)
+
+    def table(self, strings: list[str]) -> Sequence[str]:
+        column: Sequence[str] = datasets.Dataset.from_dict({"text": strings})["text"]
+        return column
+
+    def _workers(self) -> dict[str, Any]:
+        context = self.start_method if self.workers else None
+        return {"num_workers": self.workers, "multiprocessing_context": context}
+
+
+def _samples(rows: list[dict[str, Any]]) -> list[Any]:
+    return [row["sample"] for row in rows]

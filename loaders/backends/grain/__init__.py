@@ -1,0 +1,94 @@
+"""Grain's datasets under `mp_prefetch`, and its `DataLoader` for shards."""
+
+from __future__ import annotations
+
+from typing import Any, Callable, Iterable, Iterator
+
+import grain
+
+from loadercheck import Backend, Unsupported
+
+
+class Epochs:
+    """Grain has no `set_epoch`: its users build the pipeline for the epoch that they want."""
+
+    def __init__(self, pipeline: Callable[[int], Iterable[Any]]) -> None:
+        self.pipeline = pipeline
+        self.set_epoch(0)
+
+    def set_epoch(self, epoch: int) -> None:
+        self.current = self.pipeline(epoch)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.current)
+
+
+class Adapter(Backend):
+    def make_loader(
+        self,
+        dataset: Any,
+        batch_size: int = 1,
+        shuffle: bool = False,
+        seed: int | None = None,
+        drop_last: bool = False,
+        rank: int = 0,
+        world_size: int = 1,
+        worker_init_fn: Callable[[int], object] | None = None,
+    ) -> Iterable[Any]:
+        first_seed = self.seed if seed is None else seed  # Grain insists on one.
+
+        def pipeline(epoch: int) -> Any:
+            if world_size > 1:
+                shard = grain.sharding.ShardOptions(rank, world_size, drop_remainder=False)
+                sampler = grain.samplers.IndexSampler(
+                    len(dataset), shuffle=shuffle, num_epochs=1, seed=first_seed + epoch
+                )
+                return self.sharded(dataset, sampler, shard, batch_size, drop_last)
+            samples = grain.MapDataset.source(dataset)
+            if shuffle:
+                samples = samples.shuffle(first_seed + epoch)
+            return self.prefetched(samples, batch_size, drop_last, worker_init_fn)
+
+        if world_size > 1 and worker_init_fn is not None:
+            raise Unsupported("grain.DataLoader takes no worker_init_fn")
+        return Epochs(pipeline)
+
+    def prefetched(
+        self,
+        samples: Any,
+        batch_size: int,
+        drop_last: bool,
+        worker_init_fn: Callable[[int], object] | None,
+    ) -> Any:
+        # Batched before the workers take their slices, so that their number changes nothing.
+        batches = samples.batch(batch_size, drop_remainder=drop_last).to_iter_dataset(_NO_THREADS)
+        hook = None if worker_init_fn is None else lambda index, count: worker_init_fn(index)
+        return batches.mp_prefetch(grain.MultiprocessingOptions(self.workers), worker_init_fn=hook)
+
+    def sharded(
+        self, dataset: Any, sampler: Any, shard: Any, batch_size: int, drop_last: bool
+    ) -> Any:
+        return grain.DataLoader(
+            data_source=dataset,
+            sampler=sampler,
+            operations=[grain.transforms.Batch(batch_size, drop_remainder=drop_last)],
+            worker_count=self.workers,
+            shard_options=shard,
+            read_options=_NO_THREADS,
+        )
+
+    def save(self, loader: Any, batches: Any) -> Any:
+        state = batches.get_state()
+        if next(batches, None) is None:
+            raise Unsupported("a Grain iterator has no next epoch: its users repeat() the data")
+        batches.set_state(state)
+        return state
+
+    def restore(self, loader: Any, state: Any) -> Iterator[Any]:
+        batches = iter(loader)
+        batches.set_state(state)
+        return batches  # type: ignore[no-any-return]
+
+
+# What Grain advises for data in memory. Its reading threads are grain_threads' to test.
+_NO_THREADS = grain.ReadOptions(num_threads=0, prefetch_buffer_size=0)

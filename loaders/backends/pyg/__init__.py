@@ -1,0 +1,51 @@
+"""PyTorch Geometric's `DataLoader`, with each sample as a graph of one node, and its `Batch`."""
+
+from __future__ import annotations
+
+from operator import attrgetter
+from typing import Any, Iterable, Sequence
+
+import torch
+from torch_geometric import EdgeIndex
+from torch_geometric.data import Batch, Data
+from torch_geometric.loader import DataLoader
+
+from loadercheck import Backend
+from loadercheck.fixtures.checks import as_array
+from loadercheck.fixtures.datasets import Array
+
+from .. import torch as plain
+from .._unpack import Unpacked
+
+
+class Graphs:
+    def __init__(self, dataset: Any) -> None:
+        self.dataset = dataset
+
+    def __len__(self) -> int:
+        return len(self.dataset)
+
+    def __getitem__(self, index: int) -> Any:
+        return Data(x=torch.as_tensor(self.dataset[index])[None])
+
+
+class Adapter(plain.Adapter):
+    loader_class = DataLoader
+    # It has nothing of its own for these, and torch's are tested as torch's.
+    make_stream = Backend.make_stream
+    table = Backend.table
+
+    def loader(self, dataset: Any, **options: Any) -> Iterable[Any]:
+        return Unpacked(super().loader(Graphs(dataset), **options), attrgetter("x"))
+
+    def frozen_in_degrees(self, graphs: Sequence[Any]) -> Array:
+        batch = Batch.from_data_list([_build(edges) for edges in graphs])
+        edges = EdgeIndex(batch.edge_index, sparse_size=(batch.num_nodes, batch.num_nodes))
+        # Compressed columns are what its neighbour samplers work on.
+        (starts, _), _ = edges.sort_by("col").values.get_csc()
+        return as_array(starts.diff())
+
+
+def _build(edges: Any) -> Any:
+    ends = torch.stack([torch.from_numpy(edges.sources), torch.from_numpy(edges.targets)])
+    return Data(x=torch.from_numpy(edges.features), edge_index=ends)

@@ -1,0 +1,13 @@
+"""torchdata's `StatefulDataLoader`, which stands in for torch's `DataLoader`."""
+
+from __future__ import annotations
+
+from torchdata.stateful_dataloader import StatefulDataLoader
+from torchdata.stateful_dataloader.sampler import StatefulDistributedSampler
+
+from .. import torch
+
+
+class Adapter(torch.Adapter):
+    loader_class = StatefulDataLoader
+    sampler_class = StatefulDistributedSampler
