@@ -20,6 +20,9 @@ class Backend:
     reference to what it returns, which would hide faults of lifetime.
     """
 
+    # Whether the reader that `records` returns moves a file's offset, which a fork shares.
+    reader_seeks = False
+
     def __init__(self, workers: int, start_method: str, seed: int = 0) -> None:
         self.workers = workers
         self.start_method = start_method
@@ -38,12 +41,16 @@ class Backend:
         require_arguments(self.make_stream, options)
         return self.make_stream(samples, **options)
 
+    def divided_stream(self, samples: Iterable[Any], **options: Any) -> Iterable[Any]:
+        """`stream`, divided among the workers as the library's docs tell its users to."""
+        return self.stream(samples, **options)
+
     # An override names the options that its library has. The others are unsupported.
     def make_loader(self, *args: Any, **options: Any) -> Iterable[Any]:
-        raise Unsupported("the backend has no loader for map-style datasets")
+        raise Unsupported("the backend has no loader for map-style datasets", lacks="loader")
 
     def make_stream(self, *args: Any, **options: Any) -> Iterable[Any]:
-        raise Unsupported("the backend has no loader for iterable datasets")
+        raise Unsupported("the backend has no loader for iterable datasets", lacks="stream")
 
     def start_epoch(self, loader: Any, epoch: int) -> None:
         """Do what the library asks of its users before each epoch, such as `set_epoch`."""
@@ -53,7 +60,7 @@ class Backend:
     def save(self, loader: Any, batches: Iterator[Any]) -> Any:
         """The position of `batches`, the loader's newest iterator."""
         if not hasattr(loader, "state_dict"):
-            raise Unsupported("the loader has no state_dict()")
+            raise Unsupported("the loader has no state_dict()", lacks="state")
         return loader.state_dict()
 
     def restore(self, loader: Any, state: Any) -> Iterator[Any]:
@@ -69,7 +76,7 @@ class Backend:
 
         It calls `before_read` at the last moment before each read: after the seek, if any.
         """
-        from loadercheck.fixtures.records import SeekingRecords
+        from .runtime.records import SeekingRecords
 
         return SeekingRecords(path, transform, before_read)
 
@@ -78,11 +85,13 @@ class Backend:
 
         Returns each node's in-degree in the frozen batch.
         """
-        raise Unsupported("the backend has no graphs")
+        raise Unsupported("the backend has no graphs", lacks="graphs")
 
-    def table(self, strings: list[str]) -> Sequence[str]:
-        """Many small strings, such as file names, held as the library's own datasets hold them."""
-        raise Unsupported("the backend has no way of its own to hold a table")
+    def table(self, strings: list[str]) -> Any:
+        """Many small strings, such as file names, in the library's own container if it has one."""
+        import numpy as np
+
+        return np.array(strings)  # One object, so reading it writes to no reference counts.
 
 
 class DataLoaderBackend(Backend):
@@ -114,4 +123,4 @@ def accepts(function: Callable[..., Any], name: str) -> bool:
 def require_arguments(function: Callable[..., Any], names: Iterable[str]) -> None:
     missing = [name for name in names if not accepts(function, name)]
     if missing:
-        raise Unsupported(f"the loader takes no {', '.join(missing)}")
+        raise Unsupported(f"the loader takes no {', '.join(missing)}", lacks=missing)

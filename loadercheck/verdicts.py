@@ -1,5 +1,9 @@
 """How a cell can end, and the exceptions with which a reproducer says so."""
 
+from __future__ import annotations
+
+from typing import Sequence
+
 FAILURES = ("wrong-data", "error", "hang", "crash", "leak", "orphan", "over-budget")
 VERDICTS = ("pass", *FAILURES, "unsupported", "setup-error")
 
@@ -35,9 +39,16 @@ class Orphan(Finding):
 
 
 class Unsupported(Finding):
-    """The backend lacks a part or an argument that the reproducer needs."""
+    """The backend lacks a part or an argument that the reproducer needs.
+
+    lacks: the features that are missing, as a built-in backend declares them.
+    """
 
     verdict = "unsupported"
+
+    def __init__(self, *args: object, lacks: str | Sequence[str] = ()) -> None:
+        super().__init__(*args)
+        self.lacks = (lacks,) if isinstance(lacks, str) else tuple(lacks)
 
 
 class SetupError(Finding):

@@ -11,11 +11,13 @@ from loadercheck.fixtures.budget import allow_for_live_workers
 from loadercheck.fixtures.checks import assert_each_once, assert_numbers, numbers_of, samples_of
 from loadercheck.fixtures.datasets import Numbered
 from loadercheck.fixtures.epochs import plain_and_persistent
+from loadercheck.fixtures.faults import healthy_epoch
 from loadercheck.runtime import cell
 
 
 @reproducer(kind="samples", timeout=30, memory="200 MiB")
 def concurrent_iterators(backend: Backend) -> None:
+    healthy_epoch(backend)
     dataset = Numbered(64)
     for loader in plain_and_persistent(backend, dataset, batch_size=4):
         outer = iter(loader)

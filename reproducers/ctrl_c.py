@@ -5,10 +5,9 @@ KeyboardInterrupt, and the parent may then report their deaths as a crash.
 """
 
 import os
-from itertools import islice
 
 from loadercheck import Backend, WrongError, reproducer
-from loadercheck.fixtures.checks import samples_of
+from loadercheck.fixtures.checks import take
 from loadercheck.fixtures.datasets import Numbered
 from loadercheck.fixtures.sync import await_quiet
 from loadercheck.fixtures.trainer import Trainer, wait_here
@@ -19,8 +18,8 @@ def train(backend: Backend) -> None:
     dataset = Numbered(64 * backend.workers)
     batches = iter(backend.loader(dataset, batch_size=4))
     try:
-        # Enough of them forevery worker to have started.
-        samples_of(islice(batches, 4 * backend.workers))
+        # Enough of them for every worker to have started.
+        take(batches, 4 * backend.workers)
         wait_here()
     except KeyboardInterrupt:
         # Stay until each worker has met the signal, which leaving at once would cut short.

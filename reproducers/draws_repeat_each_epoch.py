@@ -1,11 +1,12 @@
 """Random augmentations are new in each epoch.
 
-Workers that are started forevery epoch, from the same state or the same seed, repeat the last
+Workers that are started for every epoch, from the same state or the same seed, repeat the last
 epoch's draws. Seeding each by its id alone fixes the repeats between workers, and keeps these.
 """
 
 import os
 import random
+import sys
 
 import numpy as np
 
@@ -23,10 +24,16 @@ def numpy_draw() -> float:
     return np.random.random()
 
 
+def torch_draw() -> float:
+    import torch
+
+    return float(torch.rand(()))
+
+
 @reproducer(
     report=(
+        "https://github.com/pytorch/pytorch/issues/41329",
         "https://github.com/Lightning-AI/pytorch-lightning/issues/20412",
-        "https://github.com/pytorch/pytorch/issues/5059",
     ),
     kind="randomness",
     timeout=30,
@@ -35,7 +42,9 @@ def numpy_draw() -> float:
 def draws_repeat_each_epoch(backend: Backend) -> None:
     random.seed(backend.seed)
     np.random.seed(backend.seed)
-    for source, draw in (("random", python_draw), ("NumPy", numpy_draw)):
+    for source, draw in (("random", python_draw), ("NumPy", numpy_draw), ("torch", torch_draw)):
+        if source == "torch" and "torch" not in sys.modules:
+            break  # Only a loader that has imported torch by now could seed it.
         dataset = SignedDrawing(32, draw)
         loader = backend.loader(dataset, batch_size=4)
         first = signed_draws_of(epoch(backend, loader, 0), dataset)

@@ -5,9 +5,10 @@ thread crashed when they went.
 """
 
 from loadercheck import Backend, reproducer
+from loadercheck.fixtures.checks import take
 from loadercheck.fixtures.datasets import Numbered
 from loadercheck.fixtures.leaks import assert_no_growth
-from loadercheck.fixtures.readings import PROCESSES
+from loadercheck.fixtures.readings import PROCESSES, THREADS
 
 
 @reproducer(
@@ -19,8 +20,7 @@ from loadercheck.fixtures.readings import PROCESSES
 )
 def early_break_leaves_workers(backend: Backend) -> None:
     def first_batch_only() -> None:
-        for _ in backend.loader(Numbered(64 * backend.workers), batch_size=4):
-            break
+        take(backend.loader(Numbered(64 * backend.workers), batch_size=4))
 
     # One pool that serves every loader is no leak, so only growth counts.
-    assert_no_growth(first_batch_only, rounds=12, only=[PROCESSES], starts_workers=True)
+    assert_no_growth(first_batch_only, rounds=16, only=[PROCESSES, THREADS], starts_workers=True)

@@ -5,7 +5,7 @@ place, or kills the thread that was collecting results.
 """
 
 from loadercheck import Backend, reproducer
-from loadercheck.fixtures.faults import Failing, assert_mentions, error_from
+from loadercheck.fixtures.faults import Failing, assert_mentions, error_from, loader_of
 
 
 class BadRecord(Exception):
@@ -29,5 +29,5 @@ def read_a_bad_record() -> None:
 )
 def exception_with_arguments(backend: Backend) -> None:
     dataset = Failing(read_a_bad_record)
-    error = error_from(backend.loader(dataset, batch_size=4), dataset)
+    error = error_from(loader_of(backend, dataset), dataset)
     assert_mentions(error, "train.rec is damaged at byte 4096", "its message")

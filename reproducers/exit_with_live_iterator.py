@@ -6,10 +6,8 @@ out. The supervisor judges this one: it sees the hang, the printed error or the 
 
 from __future__ import annotations
 
-from itertools import islice
-
-from loadercheck import Backend, WrongData, reproducer
-from loadercheck.fixtures.checks import numbers_of
+from loadercheck import Backend, reproducer
+from loadercheck.fixtures.checks import take
 from loadercheck.fixtures.datasets import Numbered
 
 still_held: list[object] = []
@@ -22,5 +20,4 @@ def exit_with_live_iterator(backend: Backend) -> None:
     loader = backend.loader(dataset, batch_size=4)
     batches = iter(loader)
     still_held.append((loader, batches))
-    if not numbers_of(islice(batches, 1), dataset):
-        raise WrongData("the epoch has no batches")
+    take(batches)

@@ -6,8 +6,8 @@ can only print that error, and it sends the reader of the log after the wrong ca
 
 import gc
 
-from loadercheck import Backend, Unsupported, WrongError, reproducer
-from loadercheck.fixtures.records import Identify, write_images
+from loadercheck import Backend, WrongError, reproducer
+from loadercheck.fixtures.records import assert_each_image_once, own_reader, write_images
 from loadercheck.fixtures.sync import Overtaking
 
 
@@ -20,13 +20,11 @@ from loadercheck.fixtures.sync import Overtaking
     memory="100 MiB",
 )
 def half_built_reader(backend: Backend) -> None:
-    path = write_images(2)
+    path, calm = write_images(1), Overtaking(readers=1)
+    assert_each_image_once([own_reader(backend, path, calm)[0]], 1)
     path.with_suffix(".idx").unlink()
-    calm = Overtaking(readers=1)
     try:
-        backend.records(path, Identify(calm), calm.before_read)[0]
-    except Unsupported:
-        raise
+        own_reader(backend, path, calm)[0]
     except Exception:
         pass
     else:

@@ -5,6 +5,7 @@ with their memory, most surely while they are blocked on sending a large batch.
 """
 
 from loadercheck import Backend, Unsupported, reproducer
+from loadercheck.fixtures.checks import take
 from loadercheck.fixtures.datasets import Numbered
 from loadercheck.fixtures.trainer import Trainer, wait_here
 
@@ -13,8 +14,7 @@ def train(backend: Backend) -> None:
     megabyte_batches = Numbered(64 * backend.workers, width=32768)
     batches = iter(backend.loader(megabyte_batches, batch_size=4))
     # A batch from each worker: one that is still starting at the kill meets another fault.
-    for _ in range(backend.workers):
-        next(batches)
+    take(batches, backend.workers)
     wait_here()
 
 
@@ -32,7 +32,7 @@ def train(backend: Backend) -> None:
 def killed_parent(backend: Backend) -> None:
     trainer = Trainer(train)
     if not trainer.workers:
-        raise Unsupported("the loader starts no processes")
+        raise Unsupported("the loader starts no processes", lacks="processes")
     trainer.kill()
     trainer.wait()
     trainer.assert_no_orphans()

@@ -11,6 +11,7 @@ from typing import Any
 from loadercheck import Backend, Unsupported, reproducer
 from loadercheck.fixtures.checks import assert_each_once, samples_of
 from loadercheck.fixtures.datasets import Array, Numbered
+from loadercheck.fixtures.faults import healthy_epoch
 from loadercheck.fixtures.sync import Flag
 
 
@@ -34,6 +35,7 @@ class KillsItsWorker(Numbered):
     memory="100 MiB",
 )
 def killed_worker(backend: Backend) -> None:
+    healthy_epoch(backend)
     dataset = KillsItsWorker(64)
     try:
         samples = samples_of(backend.loader(dataset, batch_size=4))
@@ -41,6 +43,6 @@ def killed_worker(backend: Backend) -> None:
         if not dataset.killed.is_set():
             raise
         return
-    if not dataset.killed.is_set():
-        raise Unsupported("samples are loaded in the caller's process: there is no worker to kill")
     assert_each_once(samples, dataset)
+    if not dataset.killed.is_set():
+        raise Unsupported("the loader has no worker process to kill", lacks="processes")

@@ -1,6 +1,7 @@
 """The second and third epochs are as complete as the first.
 
-Keras stopped its queue at the end of an epoch, and nothing started it again.
+Keras stopped its queue at the end of an epoch, and nothing started it again. The report needs an
+endless dataset for that, and this asks it of a finite one.
 """
 
 from loadercheck import Backend, reproducer

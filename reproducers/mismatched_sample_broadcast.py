@@ -8,7 +8,7 @@ import numpy as np
 from loadercheck import Backend, WrongData, reproducer
 from loadercheck.fixtures.checks import as_array
 from loadercheck.fixtures.datasets import Array
-from loadercheck.fixtures.faults import Failing
+from loadercheck.fixtures.faults import Failing, loader_of
 
 
 def one_value() -> Array:
@@ -18,11 +18,16 @@ def one_value() -> Array:
 @reproducer(kind="batches", timeout=20, memory="100 MiB")
 def mismatched_sample_broadcast(backend: Backend) -> None:
     dataset = Failing(one_value)
+    loader = loader_of(backend, dataset)
     try:
-        rows = [as_array(row).tolist() for b in backend.loader(dataset, batch_size=4) for row in b]
+        rows = [as_array(row).tolist() for batch in loader for row in batch]
     except Exception:
         if not dataset.reached.is_set():
             raise
         return
     if [21.0] * dataset.width in rows:
         raise WrongData(f"corrupt sample 21: [21.0] was broadcast to {dataset.width} values")
+    if len(rows) != len(dataset):
+        raise WrongData(f"the epoch ended with no error after {len(rows)} of 64 samples")
+    if [21.0] not in rows:
+        raise WrongData("corrupt sample 21: [21.0] was changed to fit")

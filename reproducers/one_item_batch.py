@@ -8,7 +8,12 @@ from loadercheck.fixtures.checks import as_array, assert_each_once
 from loadercheck.fixtures.datasets import Numbered
 
 
-@reproducer(kind="batches", timeout=20, memory="100 MiB")
+@reproducer(
+    report="https://github.com/apache/mxnet/issues/16994",
+    kind="batches",
+    timeout=20,
+    memory="100 MiB",
+)
 def one_item_batch(backend: Backend) -> None:
     dataset = Numbered(9)
     for batch in backend.loader(dataset, batch_size=8):

@@ -1,7 +1,7 @@
 """The training process's memory stays level from epoch to epoch.
 
 A few hundred bytes a batch, lost in native code, end a job after days. Neither tracemalloc nor a
-glance at `top` shows them.
+glance at `top` shows them. The report is of a far larger growth, in a shuffle buffer.
 """
 
 from loadercheck import Backend, reproducer

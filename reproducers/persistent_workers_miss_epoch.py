@@ -4,10 +4,13 @@ They keep the copy of the dataset that they started with. An epoch number that i
 parent's copy never reaches them.
 """
 
-from loadercheck import Backend, WrongData, reproducer
+import os
+
+from loadercheck import Backend, Unsupported, WrongData, reproducer
 from loadercheck.fixtures.checks import assert_numbers, numbers_of
 from loadercheck.fixtures.datasets import Numbered
 from loadercheck.fixtures.epochs import epoch
+from loadercheck.runtime import procfs
 
 
 @reproducer(
@@ -20,8 +23,12 @@ from loadercheck.fixtures.epochs import epoch
 def persistent_workers_miss_epoch(backend: Backend) -> None:
     dataset = Numbered(128)
     loader = backend.loader(dataset, batch_size=8, shuffle=True, persistent_workers=True)
-    orders = [numbers_of(epoch(backend, loader, number), dataset) for number in range(3)]
-    for order in orders:
-        assert_numbers(order, range(len(dataset)))
+    orders, workers = [], []
+    for number in range(3):
+        orders.append(numbers_of(epoch(backend, loader, number), dataset))
+        assert_numbers(orders[-1], range(len(dataset)))
+        workers.append(set(procfs.workers_below(os.getpid())))
     if orders[0] == orders[1] or orders[1] == orders[2]:
         raise WrongData(f"two epochs have the same order, which begins {orders[1][:8]}")
+    if not set.intersection(*workers):
+        raise Unsupported("no worker process outlasted an epoch", lacks="persistent_workers")

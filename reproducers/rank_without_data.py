@@ -5,9 +5,9 @@ never takes its step, and the others wait for it forever. This looks for the emp
 """
 
 from loadercheck import Backend, WrongData, reproducer
-from loadercheck.fixtures.checks import numbers_of
+from loadercheck.fixtures.checks import assert_numbers
 from loadercheck.fixtures.datasets import Numbered
-from loadercheck.fixtures.epochs import epoch
+from loadercheck.fixtures.epochs import share_of_each_rank
 
 
 @reproducer(
@@ -18,10 +18,8 @@ from loadercheck.fixtures.epochs import epoch
     remedy="Write at least as many files as ranks times workers, or shard by sample.",
 )
 def rank_without_data(backend: Backend) -> None:
-    dataset, ranks = Numbered(12), 3
-    counts = []
-    for rank in range(ranks):
-        loader = backend.loader(dataset, batch_size=4, rank=rank, world_size=ranks)
-        counts.append(len(numbers_of(epoch(backend, loader, 0), dataset)))
+    shares = share_of_each_rank(backend, Numbered(12), ranks=3, batch_size=4)
+    counts = [len(share) for share in shares]
     if 0 in counts:
         raise WrongData(f"rank {counts.index(0)} got no data; samples for each rank: {counts}")
+    assert_numbers([number for share in shares for number in share], range(12))

@@ -7,6 +7,7 @@ at this size, of which tracemalloc saw almost nothing. A user reported it; we ha
 from loadercheck import Backend, WrongData, reproducer
 from loadercheck.fixtures.graphs import two_stars
 from loadercheck.fixtures.leaks import assert_no_growth
+from loadercheck.runtime import evidence
 
 
 @reproducer(kind="leaks", uses_workers=False, timeout=60, memory="300 MiB")
@@ -17,5 +18,6 @@ def readonly_graph_leak(backend: Backend) -> None:
         degrees = backend.frozen_in_degrees([graph])
         if list(degrees[:3]) != [10_000, 10_000, 0] or len(degrees) != graph.num_nodes:
             raise WrongData(f"corrupt graph: its in-degrees are {degrees}")
+        evidence.saw(evidence.BATCHES)
 
     assert_no_growth(one_round, rounds=36)

@@ -4,9 +4,25 @@ Forked workers share the file's offset, so one's seek lands under another's read
 fixed this by reopening the outermost dataset, which missed one behind a transform.
 """
 
+from typing import Any, Callable
+
 from loadercheck import Backend, reproducer
-from loadercheck.fixtures.records import Identify, assert_each_image_once, write_images
+from loadercheck.fixtures import records
 from loadercheck.fixtures.sync import Overtaking
+from loadercheck.runtime import evidence
+from loadercheck.runtime.records import SeekingRecords
+
+
+def read_in_workers(backend: Backend, open_reader: Callable[..., Any]) -> None:
+    # Two records and two workers: A seeks, B seeks, A reads.
+    race = Overtaking(readers=backend.workers)
+    images = open_reader(records.write_images(2), records.Identify(race), race.before_read)
+    records.assert_each_image_once(backend.loader(images, batch_size=1), 2)
+
+    # Then as it was reported: a shuffled epoch, left to itself.
+    calm = Overtaking(readers=1)
+    images = open_reader(records.write_images(24), records.Identify(calm), calm.before_read)
+    records.assert_each_image_once(backend.loader(images, batch_size=4, shuffle=True), 24)
 
 
 @reproducer(
@@ -18,12 +34,9 @@ from loadercheck.fixtures.sync import Overtaking
     remedy="Open the file in each worker, or read with os.pread, which shares no offset.",
 )
 def recordio_in_workers(backend: Backend) -> None:
-    # Two records and two workers: A seeks, B seeks, A reads.
-    race = Overtaking(readers=backend.workers)
-    images = backend.records(write_images(2), Identify(race), race.before_read)
-    assert_each_image_once(backend.loader(images, batch_size=1), 2)
-
-    # Then as it was reported: a shuffled epoch, left to itself.
-    calm = Overtaking(readers=1)
-    images = backend.records(write_images(24), Identify(calm), calm.before_read)
-    assert_each_image_once(backend.loader(images, batch_size=4, shuffle=True), 24)
+    if backend.workers > 1:
+        evidence.require(evidence.TWO_WORKERS)
+    if records.has_own_reader(backend):
+        read_in_workers(backend, backend.records)
+    if not backend.reader_seeks:  # Every loader has to meet a reader that does.
+        read_in_workers(backend, SeekingRecords)

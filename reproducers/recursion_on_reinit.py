@@ -7,6 +7,7 @@ worker died, and the parent waited for it forever.
 
 from loadercheck import Backend, Unsupported, WrongError, reproducer
 from loadercheck.fixtures.datasets import Numbered
+from loadercheck.fixtures.faults import healthy_epoch
 from loadercheck.fixtures.sync import Flag
 
 
@@ -21,13 +22,17 @@ class PatchedTwice:
 
 
 @reproducer(
-    report="https://github.com/apache/mxnet/issues/9974",
+    report=(
+        "https://github.com/apache/mxnet/issues/9974",
+        "https://github.com/python/cpython/issues/87472",
+    ),
     kind="errors",
     min_workers=1,
     timeout=10,
     memory="200 MiB",
 )
 def recursion_on_reinit(backend: Backend) -> None:
+    healthy_epoch(backend, worker_init_fn=int)
     hook = PatchedTwice()
     try:
         list(backend.loader(Numbered(32), batch_size=4, worker_init_fn=hook))
@@ -36,5 +41,5 @@ def recursion_on_reinit(backend: Backend) -> None:
             raise
         return
     if not hook.called.is_set():
-        raise Unsupported("the hook at worker start was never called")
+        raise Unsupported("the hook at worker start was never called", lacks="worker_init_fn")
     raise WrongError("a worker's RecursionError at start was swallowed: the epoch ended normally")

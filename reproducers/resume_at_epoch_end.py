@@ -6,7 +6,7 @@ torchdata restored that state as one step from the end, so the next epoch had no
 from loadercheck import Backend, reproducer
 from loadercheck.fixtures.checks import assert_each_once
 from loadercheck.fixtures.datasets import Numbered
-from loadercheck.fixtures.epochs import interrupted
+from loadercheck.fixtures.epochs import finish_restored, interrupted
 
 
 @reproducer(
@@ -17,7 +17,6 @@ from loadercheck.fixtures.epochs import interrupted
 )
 def resume_at_epoch_end(backend: Backend) -> None:
     dataset = Numbered(32)
-    _, _, batches = interrupted(
-        backend, dataset, after=None, batch_size=4, shuffle=True, seed=backend.seed
-    )
-    assert_each_once(batches, dataset)
+    options = {"batch_size": 4, "shuffle": True, "seed": backend.seed}
+    assert_each_once(interrupted(backend, dataset, after=None, **options)[2], dataset)
+    finish_restored(interrupted(backend, dataset, after=4, batch_size=4)[2], dataset)

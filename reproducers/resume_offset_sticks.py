@@ -4,9 +4,9 @@ LitData kept the restored position, and began every later epoch there too.
 """
 
 from loadercheck import Backend, reproducer
-from loadercheck.fixtures.checks import assert_each_once, samples_of
+from loadercheck.fixtures.checks import assert_each_once
 from loadercheck.fixtures.datasets import Numbered
-from loadercheck.fixtures.epochs import epoch, interrupted
+from loadercheck.fixtures.epochs import epoch, finish_restored, interrupted
 
 
 @reproducer(
@@ -18,5 +18,5 @@ from loadercheck.fixtures.epochs import epoch, interrupted
 def resume_offset_sticks(backend: Backend) -> None:
     dataset = Numbered(64)
     _, loader, rest = interrupted(backend, dataset, after=4, batch_size=4)
-    samples_of(rest)
+    finish_restored(rest, dataset)
     assert_each_once(epoch(backend, loader, 1), dataset)

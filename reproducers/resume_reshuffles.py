@@ -5,13 +5,14 @@ and others not at all.
 """
 
 from loadercheck import Backend, reproducer
-from loadercheck.fixtures.checks import assert_numbers, numbers_of
+from loadercheck.fixtures.checks import assert_numbers, assert_shuffled, numbers_of
 from loadercheck.fixtures.datasets import Numbered
 from loadercheck.fixtures.epochs import interrupted
 
 
 @reproducer(kind="resuming", timeout=30, memory="150 MiB")
 def resume_reshuffles(backend: Backend) -> None:
-    dataset = Numbered(128)
-    seen, _, rest = interrupted(backend, dataset, after=16, batch_size=4, shuffle=True)
+    dataset = Numbered(4096)  # Longer than a shuffle buffer, which a state may leave out.
+    seen, _, rest = interrupted(backend, dataset, after=16, batch_size=64, shuffle=True)
+    assert_shuffled(seen)
     assert_numbers(seen + numbers_of(rest, dataset), range(len(dataset)))

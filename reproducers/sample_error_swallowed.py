@@ -5,7 +5,7 @@ whose worker dies of it leaves the caller waiting.
 """
 
 from loadercheck import Backend, reproducer
-from loadercheck.fixtures.faults import Failing, assert_mentions, error_from
+from loadercheck.fixtures.faults import Failing, assert_mentions, error_from, loader_of
 
 MESSAGE = "image 21 is truncated"
 
@@ -15,9 +15,9 @@ def read_a_bad_file() -> None:
 
 
 @reproducer(
-    report="https://github.com/apache/mxnet/pull/16114", kind="errors", timeout=20, memory="100 MiB"
+    report="https://github.com/apache/mxnet/pull/13447", kind="errors", timeout=20, memory="100 MiB"
 )
 def sample_error_swallowed(backend: Backend) -> None:
     dataset = Failing(read_a_bad_file)
-    error = error_from(backend.loader(dataset, batch_size=4), dataset)
+    error = error_from(loader_of(backend, dataset), dataset)
     assert_mentions(error, MESSAGE, "its message")

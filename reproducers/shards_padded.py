@@ -17,4 +17,5 @@ from loadercheck.fixtures.epochs import shares
 )
 def shards_padded(backend: Backend) -> None:
     numbers = shares(backend, Numbered(50), ranks=3, batch_size=4)
-    assert_numbers(numbers, set(numbers) or range(50))
+    # Dropping the two that are left over is the other way of evening out, and has its own rule.
+    assert_numbers(numbers, set(numbers) if len(set(numbers)) >= 48 else range(50))

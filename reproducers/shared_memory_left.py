@@ -1,12 +1,13 @@
 """Shared memory is given back, even for batches that were fetched and never asked for.
 
 A file in /dev/shm outlives every process. Where the consumer is the one who removes it, each
-`break` leaves behind what was prefetched.
+`break` leaves behind what was prefetched. In MXNet's report, whole epochs left such files.
 """
 
 import os
 
 from loadercheck import Backend, reproducer
+from loadercheck.fixtures.checks import take
 from loadercheck.fixtures.datasets import Numbered
 from loadercheck.fixtures.leaks import assert_no_growth
 from loadercheck.fixtures.readings import SHARED, SHARED_FILES
@@ -28,8 +29,8 @@ def shared_memory_left(backend: Backend) -> None:
     loader = backend.loader(Numbered(32 * backend.workers, width=8192), batch_size=4)
 
     def first_batch_only() -> None:
-        for _ in loader:
-            await_quiet(procfs.workers_below(os.getpid()))  # Until the prefetch is full.
-            break
+        batches = iter(loader)
+        take(batches)
+        await_quiet(procfs.workers_below(os.getpid()))  # Until the prefetch is full.
 
-    assert_no_growth(first_batch_only, rounds=12, only=[SHARED, SHARED_FILES], starts_workers=True)
+    assert_no_growth(first_batch_only, rounds=16, only=[SHARED, SHARED_FILES], starts_workers=True)

@@ -10,7 +10,7 @@ from loadercheck.fixtures.epochs import epoch
 
 
 @reproducer(
-    report="https://github.com/webdataset/webdataset/pull/299",
+    report="https://github.com/webdataset/webdataset/issues/172",
     kind="randomness",
     timeout=30,
     memory="100 MiB",

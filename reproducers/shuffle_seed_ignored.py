@@ -6,7 +6,7 @@ WebDataset accepted a seed and did not use it.
 from __future__ import annotations
 
 from loadercheck import Backend, WrongData, reproducer
-from loadercheck.fixtures.checks import numbers_of
+from loadercheck.fixtures.checks import assert_numbers, numbers_of
 from loadercheck.fixtures.datasets import Numbered
 from loadercheck.fixtures.epochs import epoch
 
@@ -22,7 +22,9 @@ def shuffle_seed_ignored(backend: Backend) -> None:
 
     def order(seed: int) -> list[int]:
         loader = backend.loader(dataset, batch_size=8, shuffle=True, seed=backend.seed + seed)
-        return numbers_of(epoch(backend, loader, 0), dataset)
+        numbers = numbers_of(epoch(backend, loader, 0), dataset)
+        assert_numbers(numbers, range(len(dataset)))
+        return numbers
 
     first, again, other = order(1), order(1), order(2)
     if first != again:

@@ -4,7 +4,7 @@ Workers that live on still owe the batches that the abandoned iterator asked for
 """
 
 from loadercheck import Backend, reproducer
-from loadercheck.fixtures.checks import assert_each_once
+from loadercheck.fixtures.checks import assert_each_once, take
 from loadercheck.fixtures.datasets import Numbered
 from loadercheck.fixtures.epochs import epoch, plain_and_persistent
 
@@ -19,6 +19,5 @@ from loadercheck.fixtures.epochs import epoch, plain_and_persistent
 def stale_batches_after_break(backend: Backend) -> None:
     dataset = Numbered(64 * backend.workers)
     for loader in plain_and_persistent(backend, dataset, batch_size=4):
-        for _ in epoch(backend, loader, 0):
-            break
+        take(epoch(backend, loader, 0))
         assert_each_once(epoch(backend, loader, 1), dataset)

@@ -5,7 +5,7 @@ the caller's `for` loop early, without a word.
 """
 
 from loadercheck import Backend, reproducer
-from loadercheck.fixtures.faults import Failing, error_from
+from loadercheck.fixtures.faults import Failing, error_from, loader_of
 
 
 def exhaust_a_generator() -> None:
@@ -20,4 +20,4 @@ def exhaust_a_generator() -> None:
 )
 def stop_iteration_from_sample(backend: Backend) -> None:
     dataset = Failing(exhaust_a_generator)
-    error_from(backend.loader(dataset, batch_size=4), dataset)
+    error_from(loader_of(backend, dataset), dataset)

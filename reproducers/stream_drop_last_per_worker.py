@@ -19,8 +19,9 @@ from loadercheck.fixtures.datasets import Numbered, Stream
 )
 def stream_drop_last_per_worker(backend: Backend) -> None:
     dataset = Numbered(24)  # A batch and a half, and less than a batch for each of two workers.
-    numbers = numbers_of(backend.stream(Stream(dataset), batch_size=16, drop_last=True), dataset)
+    loader = backend.divided_stream(Stream(dataset), batch_size=16, drop_last=True)
+    numbers = numbers_of(loader, dataset)
     if len(numbers) != len(set(numbers)):
-        raise Unsupported("the loader does not divide a stream among its workers")
+        raise Unsupported("the loader does not divide a stream", lacks="divided_stream")
     if len(numbers) != 16:
         raise WrongData(f"drop_last left {len(numbers)} of 24 samples, not one batch of 16")

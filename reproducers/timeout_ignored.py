@@ -3,23 +3,24 @@
 A read from a dead network mount blocks forever. Gluon's loader had no way to stop waiting.
 """
 
-from typing import Any
+import time
+from functools import partial
+
+import numpy as np
 
 from loadercheck import Backend, WrongData, reproducer
+from loadercheck.fixtures.budget import allow_for_live_workers
 from loadercheck.fixtures.checks import samples_of
-from loadercheck.fixtures.datasets import Array, Numbered
+from loadercheck.fixtures.datasets import Array
+from loadercheck.fixtures.faults import Failing, healthy_epoch
 from loadercheck.fixtures.sync import Flag
+from loadercheck.verdicts import SetupError
 
 
-class Stuck(Numbered):
-    def __init__(self, length: int) -> None:
-        super().__init__(length)
-        self.released = Flag()
-
-    def __getitem__(self, index: Any) -> Array:
-        if index == 0:
-            self.released.wait()
-        return super().__getitem__(index)
+def read_from_a_dead_mount(released: Flag, timeout: float) -> Array:
+    released.wait(timeout)  # So far the loader is right to wait, and this counts as progress.
+    released.wait()
+    return np.zeros(4)
 
 
 @reproducer(
@@ -31,12 +32,23 @@ class Stuck(Numbered):
     memory="100 MiB",
 )
 def timeout_ignored(backend: Backend) -> None:
-    dataset = Stuck(16)
-    loader = backend.loader(dataset, batch_size=4, timeout=1)
-    try:
-        count = len(samples_of(loader))
-    except Exception:
-        return
-    finally:
-        dataset.released.set()  # A thread cannot be killed, and has to be let go.
-    raise WrongData(f"the epoch ended with no error after {count} of {len(dataset)} samples")
+    healthy_epoch(backend)
+    # A timeout that runs out while the workers are starting is right too, and shows nothing.
+    for timeout in (1, 4, 16):
+        released = Flag()
+        dataset = Failing(partial(read_from_a_dead_mount, released, timeout))
+        started = time.monotonic()
+        loader = backend.loader(dataset, batch_size=4, timeout=timeout)
+        try:
+            count = len(samples_of(loader))
+        except Exception:
+            if time.monotonic() - started < timeout:
+                raise
+        else:
+            raise WrongData(f"the epoch ended with no error after {count} of 64 samples")
+        finally:
+            released.set()  # A thread cannot be killed, and has to be let go.
+        if dataset.reached.is_set():
+            return
+        allow_for_live_workers()
+    raise SetupError("each timeout ran out before the loader had come to the stuck sample")

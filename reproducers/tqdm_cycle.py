@@ -7,13 +7,14 @@ workers until a full collection, which a process that makes few objects seldom r
 import gc
 
 from loadercheck import Backend, reproducer
+from loadercheck.fixtures.checks import take
 from loadercheck.fixtures.datasets import Numbered
 from loadercheck.fixtures.leaks import assert_no_growth
-from loadercheck.fixtures.readings import PROCESSES
+from loadercheck.fixtures.readings import PROCESSES, THREADS
 
 
 @reproducer(
-    report="https://github.com/tqdm/tqdm/issues/1216",
+    report="https://github.com/tqdm/tqdm/pull/1207",
     kind="leaks",
     min_workers=1,
     needs="tqdm==4.70.2",
@@ -28,10 +29,9 @@ def tqdm_cycle(backend: Backend) -> None:
     loader = backend.loader(Numbered(256), batch_size=4)
 
     def first_batch_only() -> None:
-        for _ in tqdm(enumerate(loader)):
-            break
+        take(batch for _, batch in tqdm(enumerate(loader)))
 
     gc.disable()
     assert_no_growth(
-        first_batch_only, rounds=9, only=[PROCESSES], collect=False, starts_workers=True
+        first_batch_only, rounds=16, only=[PROCESSES, THREADS], collect=False, starts_workers=True
     )

@@ -15,7 +15,7 @@ from loadercheck.fixtures.bars import assert_breaks_leave_nothing
     needs="tqdm==4.70.2",
     timeout=60,
     memory="1 GiB",
-    remedy="Upgrade tqdm to 4.48.1 or later, or write enumerate(tqdm(loader)).",
+    remedy="Upgrade tqdm to 4.45 or later, or write enumerate(tqdm(loader)).",
 )
 def tqdm_leak(backend: Backend) -> None:
     from tqdm import tqdm

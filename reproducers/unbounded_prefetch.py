@@ -8,6 +8,7 @@ import os
 from typing import Any
 
 from loadercheck import Backend, Leak, reproducer
+from loadercheck.fixtures.checks import take
 from loadercheck.fixtures.datasets import Array, Numbered
 from loadercheck.fixtures.sync import await_quiet, scratch
 from loadercheck.runtime import procfs
@@ -35,7 +36,7 @@ def unbounded_prefetch(backend: Backend) -> None:
     # Far beyond any library's default: Grain's is 500 batches.
     dataset = Counted(4 * 2048)
     batches = iter(backend.loader(dataset, batch_size=4))
-    next(batches)
+    take(batches)
     await_quiet([os.getpid(), *procfs.workers_below(os.getpid())], dataset.tally)
     if dataset.tally.stat().st_size >= len(dataset):
         raise Leak(f"prefetch has no bound: all {len(dataset)} samples were read for one batch")

@@ -5,7 +5,7 @@ thread of its own, which prints the failure and drops the message that the paren
 """
 
 from loadercheck import Backend, reproducer
-from loadercheck.fixtures.faults import Failing, error_from
+from loadercheck.fixtures.faults import Failing, error_from, loader_of
 
 
 def read_through_a_native_library() -> None:
@@ -16,7 +16,10 @@ def read_through_a_native_library() -> None:
 
 
 @reproducer(
-    report="https://github.com/safetensors/safetensors/issues/492",
+    report=(
+        "https://github.com/safetensors/safetensors/issues/492",
+        "https://github.com/pytorch/pytorch/issues/142884",
+    ),
     kind="errors",
     min_workers=1,
     timeout=20,
@@ -24,4 +27,4 @@ def read_through_a_native_library() -> None:
 )
 def unpicklable_exception(backend: Backend) -> None:
     dataset = Failing(read_through_a_native_library)
-    error_from(backend.loader(dataset, batch_size=4), dataset)
+    error_from(loader_of(backend, dataset), dataset)

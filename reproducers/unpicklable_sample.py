@@ -11,7 +11,8 @@ import numpy as np
 from loadercheck import Backend, Unsupported, reproducer
 from loadercheck.fixtures.checks import assert_each_once, samples_of
 from loadercheck.fixtures.datasets import Numbered
-from loadercheck.fixtures.faults import Failing
+from loadercheck.fixtures.faults import Failing, loader_of
+from loadercheck.fixtures.sync import Flag
 
 
 class Handle(np.ndarray):  # type: ignore[type-arg,unused-ignore]
@@ -25,8 +26,15 @@ def open_a_handle() -> Any:
     return Numbered(64).sample(21).view(Handle)
 
 
-def as_they_are(samples: Any) -> Any:
-    return list(samples)
+class AsTheyAre:
+    """A default collate may copy the sample into an array that does pickle."""
+
+    def __init__(self) -> None:
+        self.called = Flag()
+
+    def __call__(self, samples: Any) -> Any:
+        self.called.set()
+        return list(samples)
 
 
 @reproducer(
@@ -37,12 +45,10 @@ def as_they_are(samples: Any) -> Any:
     memory="100 MiB",
 )
 def unpicklable_sample(backend: Backend) -> None:
-    dataset = Failing(open_a_handle)
-    try:
-        # A default collate may copy the sample into an array that does pickle.
-        loader = backend.loader(dataset, batch_size=4, collate_fn=as_they_are)
-    except Unsupported:
-        loader = backend.loader(dataset, batch_size=4)
+    dataset, collate = Failing(open_a_handle), AsTheyAre()
+    loader = loader_of(backend, dataset, collate_fn=collate)
+    if not collate.called.is_set():
+        raise Unsupported("the loader ignores collate_fn", lacks="collate_fn")
     try:
         samples = samples_of(loader)
     except Exception:

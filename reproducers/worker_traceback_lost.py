@@ -4,7 +4,7 @@ Pickling drops a traceback. Without it the caller sees only the loader's own fra
 """
 
 from loadercheck import Backend, reproducer
-from loadercheck.fixtures.faults import Failing, assert_mentions, error_from
+from loadercheck.fixtures.faults import Failing, assert_mentions, error_from, loader_of
 
 
 def decode_the_label() -> None:
@@ -20,5 +20,5 @@ def decode_the_label() -> None:
 )
 def worker_traceback_lost(backend: Backend) -> None:
     dataset = Failing(decode_the_label)
-    error = error_from(backend.loader(dataset, batch_size=4), dataset)
+    error = error_from(loader_of(backend, dataset), dataset)
     assert_mentions(error, "decode_the_label", "the frame that raised it")

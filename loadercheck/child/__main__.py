@@ -8,7 +8,7 @@ import traceback
 
 from loadercheck.fixtures.sync import await_workers_started
 
-from ..runtime import cell, imports, procfs
+from ..runtime import cell, evidence, imports, procfs
 from ..verdicts import Finding, SetupError, Unsupported
 from . import targets
 
@@ -28,17 +28,24 @@ def run() -> None:
     except BaseException as error:
         headline = traceback.format_exception_only(type(error), error)[-1]
         raise SetupError(f"{headline}\n{traceback.format_exc()}") from None
-    cell.emit("ready", memory=procfs.size(procfs.status(os.getpid()), "RssAnon"))
+    cell.emit("ready", memory=procfs.resident(os.getpid())[0])
+    evidence.require(*settings["evidence"])
     reproducer(backend)
     # torch sometimes prints an error if we exit while a worker is starting.
     await_workers_started()
+
+
+def result_of(finding: Finding) -> tuple[str, str]:
+    if isinstance(finding, Unsupported):
+        evidence.lacking(finding.lacks or (str(finding),))
+    return finding.verdict, str(finding)
 
 
 def result() -> tuple[str, str]:
     try:
         run()
     except Finding as finding:
-        return finding.verdict, str(finding)
+        return result_of(finding)
     except BaseException as error:
         # A missing package is never a reproduction.
         verdict = "setup-error" if isinstance(error, ModuleNotFoundError) else "error"
@@ -50,11 +57,12 @@ def result() -> tuple[str, str]:
 def train(function: str) -> None:
     backend = targets.this_cells_backend()
     script = imports.resolve(function)
-    cell.emit("trainer-ready")
+    cell.emit("trainer-ready", pid=os.getpid())
     try:
         script(backend)
     except Unsupported as finding:
-        cell.emit("result", verdict=finding.verdict, detail=str(finding))
+        verdict, detail = result_of(finding)
+        cell.emit("result", verdict=verdict, detail=detail)
         raise
 
 

@@ -40,6 +40,14 @@ class Proof:
 
 
 @dataclass(frozen=True)
+class Setting:
+    """Something that the adapter chooses, and that the verdicts of these reproducers turn on."""
+
+    reproducers: tuple[str, ...]
+    label: str
+
+
+@dataclass(frozen=True)
 class BackendInfo:
     name: str
     adapter: str
@@ -50,6 +58,9 @@ class BackendInfo:
     polls_every: int = 0
     environment: str = ""  # The backend whose environment this is, and which names its locks.
     setups: tuple[Setup, ...] = (Setup(),)
+    lacks: tuple[str, ...] = ()
+    settings: tuple[Setting, ...] = ()
+    workarounds: tuple[str, ...] = ()
     known: tuple[Known, ...] = ()
     proofs: tuple[Proof, ...] = ()
 
@@ -69,10 +80,15 @@ def load(name: str, reproducers: Collection[str]) -> BackendInfo:
     table = Table.read(FOLDER / name / "backend.toml")
     table.allow(
         *("summary", "role", "adapter", "package", "start_methods", "polls_every"),
-        *("like", "environment", "known", "proof"),
+        *("like", "environment", "lacks", "setting", "workarounds"),
+        *("known", "inherits", "not_inherited", "proof"),
+    )
+    base = (
+        load(table.choice("inherits", names()), reproducers) if "inherits" in table.values else None
     )
     like = table.choice("like", names(), name)
     setups = Table.read(FOLDER / like / "backend.toml").entries("environment")
+    settings = tuple(_setting(entry, reproducers) for entry in table.entries("setting"))
     return BackendInfo(
         name=name,
         adapter=f"{backends.__name__}.{table.get('adapter', str, f'{name}:Adapter')}",
@@ -83,9 +99,24 @@ def load(name: str, reproducers: Collection[str]) -> BackendInfo:
         polls_every=table.get("polls_every", int, 0),
         environment=like,
         setups=tuple(map(_setup, setups)) or (Setup(),),
-        known=expectations.read_entries(table, reproducers),
+        lacks=table.texts("lacks"),
+        settings=settings + (base.settings if base else ()),
+        workarounds=table.texts("workarounds"),
+        known=expectations.read_entries(table, reproducers) + _inherited(table, base),
         proofs=tuple(_proof(entry, reproducers) for entry in table.entries("proof")),
     )
+
+
+def _inherited(table: Table, base: BackendInfo | None) -> tuple[Known, ...]:
+    entries = base.known if base else ()
+    failing = {known.reproducer for known in entries}
+    left_out = table.choices("not_inherited", failing, required=False)
+    return tuple(known for known in entries if known.reproducer not in left_out)
+
+
+def _setting(entry: Table, reproducers: Collection[str]) -> Setting:
+    entry.allow("reproducer", "label")
+    return Setting(entry.choices("reproducer", reproducers), entry.get("label", str))
 
 
 def _setup(entry: Table) -> Setup:

@@ -31,6 +31,10 @@ class Entry:
         return self.path.stem
 
     @property
+    def in_corpus(self) -> bool:
+        return self.path.parent == CORPUS
+
+    @property
     def judges_dataset(self) -> bool:
         return self.path.parent == DATASET_CHECKS
 
@@ -54,7 +58,7 @@ class Entry:
 
     @cached_property
     def twin(self) -> Twin:
-        folder = TWINS if self.path.parent == CORPUS else self.path.parent / "faulty"
+        folder = TWINS if self.in_corpus else self.path.parent / "faulty"
         path = folder / self.path.name
         wanted = "a class Twin with the fault put back, decorated with @twin(verdict=, signature=)"
         if not path.exists():

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..environments.build import Recipe, name_of
+from ..runtime import evidence
 from . import recipes
 from .backends import BackendInfo
 from .catalogue import Entry
@@ -46,6 +47,27 @@ class Cell:
     @property
     def adapter(self) -> str:
         return f"{self.entry.twin_module}:Twin" if self.policy.runs_twin else self.backend.adapter
+
+    @property
+    def evidence(self) -> list[str]:
+        """What a pass needs, beside what the fixtures ask for as they are used.
+
+        A private reproducer may rightly load nothing, as one about `len()` does.
+        """
+        if not self.entry.in_corpus:
+            return []
+        workers = [evidence.A_WORKER, evidence.TWO_WORKERS][: self.entry.reproducer.min_workers]
+        return [evidence.BATCHES, *workers]
+
+    @property
+    def may_lack(self) -> tuple[str, ...] | None:
+        """The features that the backend is declared to lack. None if it may lack any.
+
+        A declaration describes the locked release, and what the corpus asks of it.
+        """
+        older = recipes.is_older_than_locked(self.backend, self.pins)
+        declared = self.policy.declares_features and self.entry.in_corpus and not older
+        return self.backend.lacks if declared else None
 
     @property
     def recipe(self) -> Recipe:

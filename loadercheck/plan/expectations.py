@@ -64,13 +64,16 @@ def read_file(path: Path, reproducers: Collection[str]) -> tuple[Known, ...]:
 
 
 def read_entries(table: Table, reproducers: Collection[str]) -> tuple[Known, ...]:
-    return tuple(_known(entry, reproducers) for entry in table.entries("known"))
+    known: list[Known] = []
+    for entry in table.entries("known"):
+        entry.allow(*Known.__dataclass_fields__)
+        known += [_known(entry, name) for name in entry.choices("reproducer", reproducers)]
+    return tuple(known)
 
 
-def _known(entry: Table, reproducers: Collection[str]) -> Known:
-    entry.allow(*Known.__dataclass_fields__)
+def _known(entry: Table, reproducer: str) -> Known:
     known = Known(
-        reproducer=entry.choice("reproducer", reproducers),
+        reproducer=reproducer,
         verdict=entry.choice("verdict", FAILURES),
         signature=_signature(entry),
         upstream=entry.choice("upstream", UPSTREAM, "unreported"),

@@ -19,6 +19,7 @@ class Policy:
     # The cells run one at a time, and each is listed and explained as it ends.
     one_by_one: bool = False
     may_be_unsupported: bool = True
+    declares_features: bool = True
     unsupported_overrides_known: bool = False
     # What to tell whoever meets a verdict that was not expected.
     after_pass: str = "If it has been fixed, narrow or remove the [[known]] entry"
@@ -31,7 +32,7 @@ _TWIN_ADVICE = "A twin must fail as it declares: add the fault to it, or a check
 _REFERENCE_ADVICE = "The reference must pass: add the fix to it, or correct the reproducer"
 _BY_ROLE = {
     "library": Policy(),
-    "own": Policy(own_interpreter=True),
+    "own": Policy(own_interpreter=True, declares_features=False),
     "reference": Policy(may_be_unsupported=False, after_failure=_REFERENCE_ADVICE),
     "twins": Policy(
         runs_twin=True,

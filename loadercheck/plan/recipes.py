@@ -7,6 +7,8 @@ from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
+from packaging.version import Version
+
 from ..environments.build import Recipe, name_of
 from .backends import FOLDER, BackendInfo, Setup
 from .expectations import satisfied
@@ -33,6 +35,17 @@ def packages_of(backend: BackendInfo) -> set[str]:
     listed = [package for setup in backend.setups for package in setup.packages]
     locked = [package for lock in _locks(lock_file(backend)).values() for package in lock]
     return {"python", *map(name_of, listed + locked)}
+
+
+def locked_versions(backend: BackendInfo) -> dict[str, str]:
+    locked = _locks(lock_file(backend)).get(DEFAULT, [])
+    versions = {name_of(package): package.partition("==")[2] for package in locked}
+    return versions | {"python": backend.setups[0].python}
+
+
+def is_older_than_locked(backend: BackendInfo, pins: Pins) -> bool:
+    pinned, locked = dict(pins).get(backend.package), locked_versions(backend).get(backend.package)
+    return pinned is not None and locked is not None and Version(pinned) < Version(locked)
 
 
 def pythons_of(backend: BackendInfo) -> list[str]:

@@ -57,6 +57,15 @@ class Table:
             self.fail(key, unknown(key, value, choices))
         return value
 
+    def choices(self, key: str, choices: Collection[str], required: bool = True) -> tuple[str, ...]:
+        """One choice or a list of them."""
+        if required and not self.texts(key):
+            self.fail(key, f"this entry needs {key} = ...")
+        for value in self.texts(key):
+            if value not in choices:
+                self.fail(key, unknown(key, value, choices))
+        return self.texts(key)
+
     def texts(self, key: str) -> tuple[str, ...]:
         """One string or a list of them."""
         value = self.values.get(key, [])

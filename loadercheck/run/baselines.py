@@ -27,11 +27,12 @@ def plain_epoch(spec: Spec, adapter: str) -> Spec:
     workers, forked = spec.settings["workers"], spec.settings["start_method"] == "fork"
     return replace(
         spec,
-        settings=spec.settings | settings | {"dataset": ""},
+        settings=spec.settings | settings | {"dataset": "", "evidence": []},
         # A loader may import its framework only now, on a busy machine. Without a baseline, its
         # cells would be charged for that import.
         timeout=30 + workers * (1 if forked else 15),
         budget=(1 + workers) << 29,
+        spin_seconds=8,  # An import grows. A loader that only spins need not use up the timeout.
     )
 
 

@@ -14,6 +14,10 @@ from .judge import Judgement, compare, judge
 from .results import CellResult, KnownFailure
 
 NOT_LINUX = "loadercheck needs Linux to watch a process tree; nothing was checked on this system"
+WAIT_AT_EXIT = (
+    "a cell lets its workers finish starting before it exits, as torch sometimes prints an error "
+    "otherwise"
+)
 
 
 def prepare(cell: Cell) -> Spec | Judgement:
@@ -59,10 +63,13 @@ def _result(cell: Cell, judgement: Judgement, record: Record) -> CellResult:
         about += [f"Remedy: {reproducer.remedy}"] * bool(reproducer.remedy)
         parts.append("\n".join(about))
     versions = ", ".join(f"{name} {version}" for name, version in record.versions.items())
-    parts.append(
-        f"Versions: {versions or 'none, as nothing ran'}\n"
-        f"Seed: {cell.request.seed}\nRun again: {cell.command}"
-    )
+    ran = cell.backend.settings if judgement.verdict != "unsupported" else ()
+    settings = [one.label for one in ran if cell.entry.name in one.reproducers]
+    closing = [f"Versions: {versions or 'none, as nothing ran'}"]
+    closing += [f"Setting: {label}" for label in settings]
+    closing += [f"Workaround: {what}" for what in cell.backend.workarounds]
+    closing += [f"Seed: {cell.request.seed}", f"Run again: {cell.command}"]
+    parts.append("\n".join(closing))
     failure = None
     if known:
         failure = KnownFailure(
@@ -82,6 +89,8 @@ def _result(cell: Cell, judgement: Judgement, record: Record) -> CellResult:
         expected=expected,
         as_expected=not surprise,
         known=failure,
+        settings=settings,
+        workarounds=[*cell.backend.workarounds, WAIT_AT_EXIT],
         headline=_storable(judgement.diagnosis.partition("\n")[0], 300),
         detail="\n\n".join(_storable(part, 200_000) for part in parts if part),
         command=cell.command,

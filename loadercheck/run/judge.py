@@ -7,12 +7,15 @@ from typing import NamedTuple
 
 from ..plan.cell import Cell
 from ..plan.expectations import Known
+from ..runtime import evidence
 from ..supervisor.record import Record
+from ..verdicts import FAILURES
 
 
 class Judgement(NamedTuple):
     verdict: str
     diagnosis: str
+    lacks: tuple[str, ...] = ()  # Features that the backend was asked for in vain.
 
 
 class Comparison(NamedTuple):
@@ -21,12 +24,42 @@ class Comparison(NamedTuple):
     surprise: str  # Empty if the verdict is the expected one.
 
 
+_NO_WORKERS = "workers"
+# What a pass becomes without each kind of evidence. The first that is missing counts.
+_WITHOUT = {
+    evidence.BATCHES: ("wrong-data", "no batch arrived"),
+    evidence.SAMPLES: ("wrong-data", "the loader read no sample"),
+    evidence.FAULT: ("wrong-data", "the loader never read the sample that goes wrong"),
+    evidence.A_WORKER: ("unsupported", "no sample was read in a worker"),
+    evidence.TWO_WORKERS: ("unsupported", "samples were read in fewer than two workers"),
+}
+
+
 def judge(record: Record, kills: bool = False) -> Judgement:
     verdict, reason = _verdict(record, kills)
+    lacks = list(record.lacks)
+    if verdict == "pass":
+        verdict, reason = _earned(record)
+        lacks += [_NO_WORKERS] * (verdict == "unsupported")
+    if verdict in FAILURES and record.full_folder:
+        full = f"{record.full_folder} filled up: free some space, or set TMPDIR to another folder"
+        verdict, reason = "setup-error", f"{full}\n\n{reason}"
     parts = [reason, *record.notes, record.stacks]
     if verdict not in ("pass", "unsupported") and record.output.strip():
         parts.append(f"Output:\n{record.output.strip()}")
-    return Judgement(verdict, "\n\n".join(part.strip("\n") for part in parts if part))
+    diagnosis = "\n\n".join(part.strip("\n") for part in parts if part)
+    return Judgement(verdict, diagnosis, tuple(dict.fromkeys(lacks)))
+
+
+def _earned(record: Record) -> tuple[str, str]:
+    """Nothing went wrong. That is a pass only if the thing that the rule is about happened."""
+    seen = [*record.evidence, *[evidence.A_WORKER, evidence.TWO_WORKERS][: record.readers]]
+    for name, (verdict, what) in _WITHOUT.items():
+        if name in record.required and name not in seen:
+            return verdict, f"{what}, so the rule was not tested"
+    if not record.peak_bytes:
+        return "setup-error", "/proc shows no memory, so the budget could not be judged"
+    return "pass", ""
 
 
 def _verdict(record: Record, kills: bool) -> tuple[str, str]:
@@ -89,16 +122,26 @@ def compare(cell: Cell, judgement: Judgement, versions: Mapping[str, str]) -> Co
     known = next((one for one in cell.known if one.holds_for(versions)), None)
     verdict, expected = judgement.verdict, known.verdict if known else "pass"
     must_run = known or cell.proves or not cell.policy.may_be_unsupported
-    if verdict == "unsupported" and (not must_run or cell.policy.unsupported_overrides_known):
+    undeclared = _undeclared(cell, judgement)
+    excused = not must_run or cell.policy.unsupported_overrides_known
+    if verdict == "unsupported" and excused and not undeclared:
         return Comparison("unsupported", None, "")
     surprise = ""
-    if verdict != expected:
+    if undeclared:
+        surprise = f"{cell.backend.name} lacks {undeclared}, and its backend.toml does not say so"
+    elif verdict != expected:
         surprise = f"expected {expected}, got {verdict}{_advice(cell, verdict)}"
     elif known and not re.search(known.signature, judgement.diagnosis):
         surprise = f"expected {expected} matching {known.signature!r}, got another symptom"
     elif cell.proves and (cell.proves == "passes") != (verdict == "pass"):
         surprise = f"the proof says that this release {cell.proves}, and the verdict is {verdict}"
     return Comparison(expected, known, surprise)
+
+
+def _undeclared(cell: Cell, judgement: Judgement) -> str:
+    if cell.may_lack is None or judgement.verdict not in ("pass", "unsupported"):
+        return ""
+    return ", ".join(feature for feature in judgement.lacks if feature not in cell.may_lack)
 
 
 def _advice(cell: Cell, verdict: str) -> str:

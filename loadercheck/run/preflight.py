@@ -64,6 +64,6 @@ def _require_usable(cell: Cell, what: str, dataset: str = "") -> None:
     spec = specs.for_cell(replace(cell, workers=0), environment)
     spec = baselines.plain_epoch(spec, cell.backend.adapter)
     record = supervise(replace(spec, settings=spec.settings | {"dataset": dataset}))
-    verdict, diagnosis = judge(record)
+    verdict, diagnosis, _ = judge(record)
     if verdict == "setup-error":
         raise UsageError(f"{what}: {diagnosis.splitlines()[0]}")

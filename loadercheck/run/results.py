@@ -26,6 +26,8 @@ class CellResult(TypedDict):
     expected: str
     as_expected: bool  # False as well for the expected verdict with another symptom.
     known: KnownFailure | None
+    settings: list[str]  # What the adapter sets, beyond the defaults, that bears on this rule.
+    workarounds: list[str]  # What we do to keep an intermittent fault out of every cell.
     headline: str
     detail: str
     command: str

@@ -27,6 +27,7 @@ def for_cell(cell: Cell, environment: Environment) -> Spec:
         "dataset": request.dataset,
         "memory": reproducer.memory,
         "polls_every": polls_every,
+        "evidence": cell.evidence,
     }
     return Spec(
         python=environment.python,

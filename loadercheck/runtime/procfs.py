@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import Collection, Iterable
 
 # These serve multiprocessing as a whole and live as long as their parent: they are no workers.
@@ -27,6 +28,21 @@ def size(fields: dict[str, str], key: str) -> int:
     return int(fields.get(key, "0 kB").split()[0]) * 1024
 
 
+def resident(pid: int) -> tuple[int, int]:
+    """Private and shared bytes. gVisor does not tell them apart."""
+    fields = status(pid)
+    return size(fields, "RssAnon" if "RssAnon" in fields else "VmRSS"), size(fields, "RssShmem")
+
+
+def mapped(pid: int) -> dict[str, int]:
+    """The bytes of each kind in all mappings. gVisor and old kernels do not add them up for us."""
+    totals: dict[str, int] = {}
+    text = read(pid, "smaps_rollup") or read(pid, "smaps")
+    for key, kib in re.findall(r"^(\w+): +(\d+) kB$", text, re.M):
+        totals[key] = totals.get(key, 0) + int(kib) * 1024
+    return totals
+
+
 def tree_memory(pids: Iterable[int], in_shm_files: int = 0, reread_above: int | None = None) -> int:
     """The PSS of a process tree, less its mapped files.
 
@@ -42,8 +58,10 @@ def tree_memory(pids: Iterable[int], in_shm_files: int = 0, reread_above: int | 
 
 
 def _shares(pid: int) -> tuple[int, int]:
-    fields = status(pid, "smaps_rollup")
-    return size(fields, "Pss_Anon" if "Pss_Anon" in fields else "Pss"), size(fields, "Pss_Shmem")
+    fields = mapped(pid)
+    if "Pss" not in fields:
+        return resident(pid)
+    return fields.get("Pss_Anon", fields["Pss"]), fields.get("Pss_Shmem", 0)
 
 
 def _total(shares: Collection[tuple[int, int]], in_shm_files: int) -> int:
@@ -55,13 +73,16 @@ def alive(pid: int) -> bool:
     return status(pid).get("State", "X")[0] not in "XZ"
 
 
+def threads(pid: int) -> list[str]:
+    try:
+        return os.listdir(f"/proc/{pid}/task")
+    except OSError:
+        return []
+
+
 def runnable_threads(pid: int) -> set[str]:
     """Those that run, or would if they had a core or their disk answered."""
-    try:
-        threads = os.listdir(f"/proc/{pid}/task")
-    except OSError:
-        return set()
-    states = {one: read(pid, f"task/{one}/stat").rpartition(") ")[2][:1] for one in threads}
+    states = {one: read(pid, f"task/{one}/stat").rpartition(") ")[2][:1] for one in threads(pid)}
     return {thread for thread, state in states.items() if state in ("R", "D")}
 
 

@@ -19,13 +19,21 @@ from .watch import Abandoned, Watch
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
+def temporary_folder(folder: Path) -> str:
+    """Libraries make sockets in it, whose paths end at 107 bytes. A long one gets a short alias."""
+    path = folder / "t"
+    path.mkdir()
+    if len(bytes(path)) <= 60:
+        return str(path)
+    return f"/proc/{os.getpid()}/fd/{os.open(path, os.O_PATH)}"
+
+
 def start_child(spec: Spec, folder: Path, private_shm: bool) -> subprocess.Popen[bytes]:
     settings = {**spec.settings, "private_shm": private_shm, "supervisor": os.getpid()}
     (folder / cell.SETTINGS).write_text(json.dumps(settings))
     for name in (cell.EVENTS, cell.HEARTBEAT, cell.STACKS):
         (folder / name).touch()
-    variables = {**spec.variables, cell.VARIABLE: str(folder), "TMPDIR": str(folder / "t")}
-    (folder / "t").mkdir()
+    variables = {**spec.variables, cell.VARIABLE: str(folder), "TMPDIR": temporary_folder(folder)}
     if spec.cwd is None:
         variables["HOME"] = str(folder / "home")
         (folder / "home").mkdir()
@@ -44,7 +52,6 @@ def start_child(spec: Spec, folder: Path, private_shm: bool) -> subprocess.Popen
 def run(spec: Spec) -> Record:
     linux.adopt_orphans()
     private_shm = spec.isolate_shm and linux.isolate_shm()
-    # A short name, because sockets are made below it and their paths end at 107 bytes.
     with tempfile.TemporaryDirectory(prefix="lc-", ignore_cleanup_errors=True) as folder:
         child = start_child(spec, Path(folder), private_shm)
         assert child.stdout is not None

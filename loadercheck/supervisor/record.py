@@ -25,6 +25,8 @@ class Spec:
     baseline: int
     budget: int
     ready_copies: int
+    # Ends a tree that has been busy for this long with no progress and no growth in memory.
+    spin_seconds: float | None = None
 
 
 @dataclass
@@ -34,6 +36,11 @@ class Record:
     exit_status: int | None = None  # None if the supervisor had to kill the child.
     result: tuple[str, str] | None = None  # A verdict and its diagnosis.
     versions: dict[str, str] = field(default_factory=dict)
+    required: list[str] = field(default_factory=list)  # Names from runtime/evidence.py.
+    evidence: list[str] = field(default_factory=list)
+    readers: int = 0  # Threads that read samples, other than the one that takes the batches.
+    lacks: list[str] = field(default_factory=list)
+    full_folder: str = ""  # The cell's temporary folder, if its disk filled up.
     notes: list[str] = field(default_factory=list)
     series: list[dict[str, Any]] = field(default_factory=list)
     output: str = ""

@@ -47,8 +47,10 @@ class Tree:
 
     def resident_bytes(self) -> int:
         """Cheap to read, and never less than the PSS that a budget counts."""
-        fields = map(procfs.status, self.pids)
-        return sum(procfs.size(one, "RssAnon") + procfs.size(one, "RssShmem") for one in fields)
+        return sum(sum(procfs.resident(pid)) for pid in self.pids)
+
+    def is_suspended(self) -> bool:
+        return all(procfs.status(pid).get("State", "T")[0] in "TZ" for pid in self.pids)
 
     def stacks(self, file: Path) -> str:
         """Ask one process at a time, for they all write to the same file."""

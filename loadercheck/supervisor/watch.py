@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..runtime import cell, shm
+from ..runtime.clock import Stopwatch
 from .gauges import Idleness, Memory
 from .output import Output
 from .record import MOST_EXTRA_SECONDS, Ending, Record, Spec
@@ -16,6 +17,8 @@ from .tree import Tree
 
 # Looking takes a fortieth of a core at most, within these intervals. An exit is seen at once.
 SHORTEST_TICK, LONGEST_TICK = 0.05, 0.25
+# torch gives each worker this long to end. Other bounded waits get the same patience.
+JOIN_SECONDS = 5
 
 
 class Abandoned(Exception):
@@ -28,8 +31,11 @@ class Watch:
         self.tree, self.pipe = tree, pipe
         self.record, self.output = Record(), Output()
         self.idleness, self.memory = Idleness(), Memory()
-        self.started = self.ready_at = time.monotonic()
-        self.deadline = self.started + spec.startup_seconds
+        self.clock, self.deadline = Stopwatch(), spec.startup_seconds
+        self.ready_at = self.grew_at = 0.0
+        self.grew_to = 0
+        # A process's first thread has the process's id.
+        self.callers, self.readers = {tree.root}, set[int]()
         self.limit = spec.startup_bytes
         self.starting = True  # Imports may wait on anything, so only the deadline ends them.
         self.ready_bytes = self.events_read = self.extra_workers = 0
@@ -37,8 +43,9 @@ class Watch:
     def run(self) -> Record:
         record = self.record
         record.ending = self._follow()
-        now = time.monotonic()
-        record.seconds, record.seconds_since_ready = now - self.started, now - self.ready_at
+        now = self.clock.seconds()
+        record.seconds, record.seconds_since_ready = now, now - self.ready_at
+        record.readers = len(self.readers - self.callers)
         record.exit_status, record.survivors = self.tree.exit_status, len(self.tree.members)
         if record.ending in ("idle", "timeout"):
             record.stacks = self.tree.stacks(self.folder / cell.STACKS)
@@ -48,7 +55,7 @@ class Watch:
             pass
         record.output = self.output.text()
         record.printed_error = self.output.error.decode(errors="replace")
-        record.idle_seconds, record.limit_bytes = self.spec.idle_seconds, self.limit
+        record.limit_bytes = self.limit
         record.peak_bytes, record.memory = self.memory.peak, self.memory.series
         return record
 
@@ -76,6 +83,8 @@ class Watch:
     def _look(self) -> Ending | None:
         running = self.tree.refresh()
         self._read_events()
+        if _is_full(self.folder):
+            self.record.full_folder = str(self.folder.parent)
         if running:
             self.memory.sample(self.tree, sum(self._shm_files().values()), self.limit)
         if self.memory.peak > self.limit:
@@ -85,12 +94,24 @@ class Watch:
         # A pass still has to exit cleanly. Nothing that follows a failure can change it.
         if self.record.result and self.record.result[0] != "pass":
             return "failed"
+        return self._overdue()
+
+    def _overdue(self) -> Ending | None:
+        spec, now = self.spec, self.clock.seconds()
         signs = (self.events_read, (self.folder / cell.HEARTBEAT).stat().st_mtime_ns)
-        idle = self.idleness.seconds(self.tree, signs)
-        if idle >= self.spec.idle_seconds and not self.starting:
+        idle = self.idleness.seconds(self.tree, signs, now)
+        last = spec.startup_seconds + spec.timeout + MOST_EXTRA_SECONDS
+        late = now > min(self.deadline, last)
+        patience = spec.idle_seconds
+        if self.idleness.in_long_wait and not late:
+            patience += JOIN_SECONDS * max(spec.settings["workers"], 1)
+        if idle >= patience and not self.starting:
+            self.record.idle_seconds = int(idle)
             return "idle"
-        last = self.started + self.spec.startup_seconds + self.spec.timeout + MOST_EXTRA_SECONDS
-        return "timeout" if time.monotonic() > min(self.deadline, last) else None
+        if self.starting or idle > 1 or self.memory.peak > self.grew_to + (1 << 20):
+            self.grew_at, self.grew_to = now, self.memory.peak
+        spins = spec.spin_seconds is not None and now - self.grew_at > spec.spin_seconds
+        return "timeout" if late or spins else None
 
     def _shm_files(self) -> dict[str, int]:
         return shm.files(str(self.folder), self.private_shm)
@@ -110,14 +131,15 @@ class Watch:
                     self._handle(json.loads(line))
 
     def _handle(self, event: dict[str, Any]) -> None:
-        spec, record, now = self.spec, self.record, time.monotonic()
+        spec, record, now = self.spec, self.record, self.clock.seconds()
         match event.pop("event"):
             case "versions":
                 record.versions = event["versions"]
             case "ready":
                 record.ready, self.starting, self.ready_bytes = True, False, event["memory"]
-                self.ready_at, self.deadline = now, now + spec.timeout
+                self.ready_at, self.grew_at, self.deadline = now, now, now + spec.timeout
                 self.limit = spec.baseline + spec.budget + spec.ready_copies * self.ready_bytes
+                self.grew_to = 0
                 self.memory.peak = 0  # What an import needs for a moment is not the loader's.
                 self.memory.add(self.ready_bytes)
             case "trainer-starting":
@@ -125,6 +147,15 @@ class Watch:
                 self.limit += self.ready_bytes
             case "trainer-ready":
                 self.starting, self.deadline = False, now + spec.timeout
+                self.callers.add(event["pid"])
+            case "required":
+                record.required += event["names"]
+            case "evidence" if event["name"] not in record.evidence:
+                record.evidence.append(event["name"])
+            case "reader":
+                self.readers.add(event["thread"])
+            case "lacks":
+                record.lacks += event["features"]
             case "extra-workers" if event["count"] > self.extra_workers:
                 self.limit += (event["count"] - self.extra_workers) * self._bytes_a_worker()
                 self.extra_workers = event["count"]
@@ -136,3 +167,9 @@ class Watch:
                 record.series.append(event)
             case "result":
                 record.result = record.result or (event["verdict"], event["detail"])
+
+
+def _is_full(folder: Path) -> bool:
+    disk = os.statvfs(folder)
+    no_bytes = disk.f_blocks and disk.f_bavail * disk.f_frsize < 64 << 10
+    return bool(no_bytes or (disk.f_files and not disk.f_favail))

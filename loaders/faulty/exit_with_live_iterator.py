@@ -19,6 +19,6 @@ class FaultyLoader(Loader):
     team_class = JoinsAtExit
 
 
-@twin(verdict="hang", signature="at interpreter exit")
+@twin(verdict="hang", signature="(?s)at interpreter exit.* in join")
 class Twin(Adapter):
     loader_class = FaultyLoader

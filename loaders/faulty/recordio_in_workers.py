@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from loadercheck import Backend, twin
+from loadercheck import twin
 from loadercheck.loaders.backends.reference import Adapter
 from loadercheck.loaders.reference import Loader
 from loadercheck.loaders.reference.worker import Worker
@@ -22,4 +22,3 @@ class FaultyLoader(Loader):
 @twin(verdict="wrong-data", signature="wrong records", min_workers=2, start_methods="fork")
 class Twin(Adapter):
     loader_class = FaultyLoader
-    records = Backend.records

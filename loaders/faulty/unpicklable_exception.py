@@ -1,7 +1,6 @@
 """An exception that does not pickle is printed by the worker and never sent."""
 
 import pickle
-import threading
 import traceback
 
 from loadercheck import twin
@@ -16,8 +15,8 @@ class DropsUnpicklableError(Worker):
             pickle.dumps(error)
         except Exception:
             traceback.print_exc()
-            threading.Event().wait()  # As a queue's reader would: no answer comes in its place.
-        super().report_error(error)
+        else:
+            super().report_error(error)
 
 
 class FaultyLoader(Loader):

@@ -9,7 +9,7 @@ import gc
 import os
 from typing import Any
 
-from loadercheck import Backend, Leak, reproducer
+from loadercheck import Backend, Leak, Unsupported, reproducer
 from loadercheck.fixtures.user_dataset import for_a_while, in_workers, read, spread
 from loadercheck.runtime import procfs
 
@@ -17,10 +17,10 @@ WORTH_TELLING = 16 << 20
 
 
 def still_shared() -> int:
-    return procfs.size(procfs.status(os.getpid(), "smaps_rollup"), "Shared_Dirty")
+    return procfs.mapped(os.getpid()).get("Shared_Dirty", 0)
 
 
-def copied_by_reading(dataset: Any, number: int) -> tuple[int, int]:
+def copied_by_reading(dataset: Any, number: int) -> tuple[int, int, int]:
     gc.freeze()  # The collector copies pages too, and that is not the dataset's doing.
     indices = spread(dataset, 50_000)
     read(dataset, 0)
@@ -28,7 +28,7 @@ def copied_by_reading(dataset: Any, number: int) -> tuple[int, int]:
     for index in for_a_while(indices):
         read(dataset, index)
         count += 1
-    return before - still_shared(), count
+    return before, before - still_shared(), count
 
 
 @reproducer(
@@ -42,6 +42,8 @@ def copied_by_reading(dataset: Any, number: int) -> tuple[int, int]:
     "list_copied_on_read.",
 )
 def dataset_not_copied_on_read(backend: Backend) -> None:
-    [(copied, count)] = in_workers(backend, copied_by_reading, count=1)
+    [(shared, copied, count)] = in_workers(backend, copied_by_reading, count=1)
+    if not shared:
+        raise Unsupported("/proc shows no page that a worker shares with its parent")
     if copied > WORTH_TELLING:
         raise Leak(f"a worker copied {copied / 1e6:.0f} MB of its parent to read {count:,} samples")

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import json
-from operator import itemgetter
-from typing import Any, Iterable, Sequence
+from functools import partial
+from typing import Any, Callable, Iterable, Iterator, Sequence
 
 import datasets
 
 # 2.3.0's workers use this without importing it.
 import fsspec.asyn  # type: ignore[import-not-found]  # noqa: F401
 import numpy as np
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, default_collate
 
 from loadercheck import Backend
+from loadercheck.backend import require_arguments
 from loadercheck.fixtures.sync import scratch
-
-from .._unpack import Unpacked
 
 
 class Lookup:
@@ -31,13 +30,12 @@ class Adapter(Backend):
     def make_loader(
         self,
         dataset: Any,
-        batch_size: int = 1,
         shuffle: bool = False,
         seed: int | None = None,
-        drop_last: bool = False,
         rank: int = 0,
         world_size: int = 1,
-        persistent_workers: bool = False,
+        collate_fn: Callable[[Any], Any] = default_collate,
+        **options: Any,
     ) -> Iterable[Any]:
         # The releases that only make_stream runs on have neither of these.
         from datasets.distributed import split_dataset_by_node
@@ -50,14 +48,14 @@ class Adapter(Backend):
             rows = rows.shuffle(seed=self.seed if seed is None else seed)
         if world_size > 1:
             rows = split_dataset_by_node(rows, rank, world_size)
-        loader = StatefulDataLoader(
+        require_arguments(StatefulDataLoader, options)
+        loader: Iterable[Any] = StatefulDataLoader(
             rows.map(Lookup(dataset)),
-            batch_size,
-            drop_last=drop_last,
-            persistent_workers=persistent_workers,
+            collate_fn=partial(_samples, collate_fn=collate_fn),
+            **options,
             **self._workers(),
         )
-        return Unpacked(loader, itemgetter("sample"))
+        return loader
 
     def make_stream(
         self, samples: Iterable[Any], batch_size: int = 1, drop_last: bool = False
@@ -81,6 +79,18 @@ class Adapter(Backend):
     def start_epoch(self, loader: Any, epoch: int) -> None:
         loader.dataset.set_epoch(epoch)
 
+    def save(self, loader: Any, batches: Iterator[Any]) -> Any:
+        # A training loop saves its epoch too: the next one, if this one has ended.
+        state = loader.state_dict()
+        return state, int(loader.dataset.epoch) + state["_iterator_finished"]
+
+    def restore(self, loader: Any, state: Any) -> Iterator[Any]:
+        position, epoch = state
+        loader.load_state_dict(position)
+        self.start_epoch(loader, epoch)
+        batches: Iterator[Any] = iter(loader)
+        return batches
+
     def table(self, strings: list[str]) -> Sequence[str]:
         column: Sequence[str] = datasets.Dataset.from_dict({"text": strings})["text"]
         return column
@@ -90,5 +100,5 @@ class Adapter(Backend):
         return {"num_workers": self.workers, "multiprocessing_context": context}
 
 
-def _samples(rows: list[dict[str, Any]]) -> list[Any]:
-    return [row["sample"] for row in rows]
+def _samples(rows: list[dict[str, Any]], collate_fn: Callable[[Any], Any] = list) -> Any:
+    return collate_fn([row["sample"] for row in rows])

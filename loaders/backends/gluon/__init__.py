@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 from typing import Any, Callable, Iterable
 
@@ -15,6 +14,8 @@ from loadercheck.backend import require_arguments
 
 
 class Adapter(Backend):
+    reader_seeks = True
+
     def make_loader(
         self,
         dataset: Any,
@@ -36,7 +37,7 @@ class Adapter(Backend):
             options["timeout"] = timeout
         require_arguments(data.DataLoader, options)
         if worker_init_fn is not None:
-            _patch_worker_function(worker_init_fn)
+            _patch_worker_start(worker_init_fn)
         loader: Iterable[Any] = data.DataLoader(dataset, batch_size, shuffle, **options)
         return loader
 
@@ -55,18 +56,13 @@ class Adapter(Backend):
         return images.transform(lambda image, label: transform(image.asnumpy(), float(label)))
 
 
-def _patch_worker_function(hook: Callable[[int], object]) -> None:
+def _patch_worker_start(hook: Callable[[int], object]) -> None:
     """Gluon has no hook at worker start. The reported workaround wraps its private function."""
-    name = "worker_loop" if hasattr(dataloader, "worker_loop") else "_worker_fn"
+    name = "_worker_initializer" if hasattr(dataloader, "_worker_initializer") else "worker_loop"
     original = getattr(dataloader, name)
-    started: list[int] = []
 
     def patched(*args: Any, **kwargs: Any) -> Any:
-        if os.getpid() not in started:
-            hook(0)
-            started.append(os.getpid())
+        hook(0)
         return original(*args, **kwargs)
 
-    # The pool pickles its function by name.
-    patched.__module__, patched.__qualname__ = dataloader.__name__, name
     setattr(dataloader, name, patched)

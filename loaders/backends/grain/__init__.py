@@ -10,7 +10,7 @@ from loadercheck import Backend, Unsupported
 
 
 class Epochs:
-    """Grain has no `set_epoch`: its users build the pipeline for the epoch that they want."""
+    """Grain has no `set_epoch`: its users repeat the data. An epoch is one stretch of that."""
 
     def __init__(self, pipeline: Callable[[int], Iterable[Any]]) -> None:
         self.pipeline = pipeline
@@ -34,6 +34,7 @@ class Adapter(Backend):
         rank: int = 0,
         world_size: int = 1,
         worker_init_fn: Callable[[int], object] | None = None,
+        collate_fn: Callable[[Any], Any] | None = None,
     ) -> Iterable[Any]:
         first_seed = self.seed if seed is None else seed  # Grain insists on one.
 
@@ -46,22 +47,25 @@ class Adapter(Backend):
                 return self.sharded(dataset, sampler, shard, batch_size, drop_last)
             samples = grain.MapDataset.source(dataset)
             if shuffle:
-                samples = samples.shuffle(first_seed + epoch)
-            return self.prefetched(samples, batch_size, drop_last, worker_init_fn)
+                start = epoch * len(dataset)
+                samples = samples.shuffle(first_seed).repeat()[start : start + len(dataset)]
+            batching: dict[str, Any] = {"batch_size": batch_size, "drop_remainder": drop_last}
+            if collate_fn is not None:
+                batching["batch_fn"] = collate_fn
+            return self.prefetched(samples, batching, worker_init_fn)
 
-        if world_size > 1 and worker_init_fn is not None:
-            raise Unsupported("grain.DataLoader takes no worker_init_fn")
+        if world_size > 1 and (worker_init_fn or collate_fn):
+            raise Unsupported("the adapter gives grain.DataLoader no worker_init_fn or collate_fn")
         return Epochs(pipeline)
 
     def prefetched(
         self,
         samples: Any,
-        batch_size: int,
-        drop_last: bool,
+        batching: dict[str, Any],
         worker_init_fn: Callable[[int], object] | None,
     ) -> Any:
         # Batched before the workers take their slices, so that their number changes nothing.
-        batches = samples.batch(batch_size, drop_remainder=drop_last).to_iter_dataset(_NO_THREADS)
+        batches = samples.batch(**batching).to_iter_dataset(_NO_THREADS)
         hook = None if worker_init_fn is None else lambda index, count: worker_init_fn(index)
         return batches.mp_prefetch(grain.MultiprocessingOptions(self.workers), worker_init_fn=hook)
 
@@ -80,7 +84,7 @@ class Adapter(Backend):
     def save(self, loader: Any, batches: Any) -> Any:
         state = batches.get_state()
         if next(batches, None) is None:
-            raise Unsupported("a Grain iterator has no next epoch: its users repeat() the data")
+            raise Unsupported("a Grain iterator has no next epoch to resume with", lacks="epochs")
         batches.set_state(state)
         return state
 

@@ -17,19 +17,19 @@ class Adapter(processes.Adapter):
         shuffle: bool = False,
         seed: int | None = None,
         drop_last: bool = False,
+        collate_fn: Callable[[Any], Any] | None = None,
     ) -> Iterable[Any]:
-        return super().make_loader(dataset, batch_size, shuffle, seed, drop_last)
+        return super().make_loader(
+            dataset, batch_size, shuffle, seed, drop_last, collate_fn=collate_fn
+        )
 
     def prefetched(
         self,
         samples: Any,
-        batch_size: int,
-        drop_last: bool,
+        batching: dict[str, Any],
         worker_init_fn: Callable[[int], object] | None,
     ) -> Any:
-        # The default buffer of 500 samples is sized for 16 threads.
-        reading = grain.ReadOptions(self.workers, prefetch_buffer_size=32 * self.workers)
-        batches = samples.to_iter_dataset(reading).batch(batch_size, drop_remainder=drop_last)
+        batches = samples.to_iter_dataset(grain.ReadOptions(self.workers)).batch(**batching)
         return grain.experimental.ThreadPrefetchIterDataset(
             batches, prefetch_buffer_size=self.workers
         )

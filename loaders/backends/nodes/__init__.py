@@ -4,20 +4,30 @@ from __future__ import annotations
 
 import gc
 import os
-from typing import Any, Iterable
+import threading
+from typing import Any, Callable, Iterable
 
-import numpy as np
-from torch.utils.data import DistributedSampler
+import torch
+from torch.utils.data import DistributedSampler, RandomSampler, SequentialSampler, default_collate
 from torchdata import nodes
 
 from loadercheck import Backend
 
 from .._mapping import Fetch
 
+
+def _unless_a_tensor_was_on_its_way(crash: Any) -> None:
+    """A crash in mid-epoch is still seen, as a hang: no batch gets past that thread."""
+    sorting = crash.thread is not None and "_sort_worker" in crash.thread.name
+    if not (sorting and isinstance(crash.exc_value, (OSError, EOFError))):
+        _print_crash(crash)
+
+
 # Two faults are intermittent, in any cell, and so have scripts in docs/discoveries/ instead: a
 # forked worker may finalize a loader that its parent dropped, and shutting down may race with a
-# tensor on its way. Hence this line, and NumPy batches.
+# tensor on its way.
 os.register_at_fork(after_in_child=gc.freeze)
+_print_crash, threading.excepthook = threading.excepthook, _unless_a_tensor_was_on_its_way
 
 
 class Adapter(Backend):
@@ -30,17 +40,23 @@ class Adapter(Backend):
         drop_last: bool = False,
         rank: int = 0,
         world_size: int = 1,
+        collate_fn: Callable[[Any], Any] = default_collate,
     ) -> Iterable[Any]:
-        # It has the set_epoch() that SamplerWrapper calls, and needs to restore an order.
-        sampler = DistributedSampler(dataset, world_size, rank, shuffle, seed or 0)
+        if world_size > 1:
+            sampler = DistributedSampler(dataset, world_size, rank, shuffle, seed or 0)
+        elif shuffle:
+            generator = None if seed is None else torch.Generator().manual_seed(seed)
+            sampler = RandomSampler(dataset, generator=generator)
+        else:
+            sampler = SequentialSampler(dataset)
         indices = nodes.Batcher(nodes.SamplerWrapper(sampler), batch_size, drop_last)
-        return self._mapped(indices, Fetch(dataset, np.stack))
+        return self._mapped(indices, Fetch(dataset, collate_fn))
 
     def make_stream(
         self, samples: Iterable[Any], batch_size: int = 1, drop_last: bool = False
     ) -> Iterable[Any]:
         lists = nodes.Batcher(nodes.IterableWrapper(samples), batch_size, drop_last)
-        return self._mapped(lists, np.stack)
+        return self._mapped(lists, default_collate)
 
     def _mapped(self, source: Any, function: Any) -> Iterable[Any]:
         node = nodes.ParallelMapper(
@@ -50,5 +66,7 @@ class Adapter(Backend):
             method="process",
             multiprocessing_context=self.start_method,
         )
+        if self.workers:
+            node = nodes.Prefetcher(node, prefetch_factor=2 * self.workers)
         loader: Iterable[Any] = nodes.Loader(node)
         return loader

@@ -8,6 +8,8 @@ from paddle import io
 
 from loadercheck import Backend
 
+from .._divided import Divided
+
 
 class Indexed(io.Dataset):  # type: ignore[misc]
     def __init__(self, dataset: Any) -> None:
@@ -37,6 +39,7 @@ class Adapter(Backend):
         drop_last: bool = False,
         rank: int = 0,
         world_size: int = 1,
+        collate_fn: Callable[[Any], Any] | None = None,
         timeout: float = 0,
         worker_init_fn: Callable[[int], object] | None = None,
         persistent_workers: bool = False,
@@ -49,6 +52,7 @@ class Adapter(Backend):
         loader: Iterable[Any] = io.DataLoader(
             samples,
             num_workers=self.workers,
+            collate_fn=collate_fn,
             timeout=timeout,
             worker_init_fn=worker_init_fn,
             persistent_workers=persistent_workers,
@@ -63,6 +67,9 @@ class Adapter(Backend):
             Samples(samples), batch_size=batch_size, drop_last=drop_last, num_workers=self.workers
         )
         return loader
+
+    def divided_stream(self, samples: Iterable[Any], **options: Any) -> Iterable[Any]:
+        return self.stream(Divided(samples, io.get_worker_info), **options)
 
     def start_epoch(self, loader: Any, epoch: int) -> None:
         super().start_epoch(loader.batch_sampler, epoch)

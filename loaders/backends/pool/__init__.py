@@ -46,6 +46,3 @@ def _seed_numpy(worker_id: int) -> None:
 
 class Adapter(DataLoaderBackend):
     loader_class = PoolLoader
-
-    def table(self, strings: list[str]) -> list[str]:
-        return strings

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from operator import attrgetter
-from typing import Any, Iterable, Sequence
+from typing import Any, Iterable, Iterator, Sequence
 
 import torch
 from torch_geometric import EdgeIndex
@@ -15,7 +15,6 @@ from loadercheck.fixtures.checks import as_array
 from loadercheck.fixtures.datasets import Array
 
 from .. import torch as plain
-from .._unpack import Unpacked
 
 
 class Graphs:
@@ -29,14 +28,27 @@ class Graphs:
         return Data(x=torch.as_tensor(self.dataset[index])[None])
 
 
+class Features:
+    """A loader whose batches of graphs are reduced to their nodes' features."""
+
+    def __init__(self, loader: Any) -> None:
+        self.loader = loader
+
+    def __iter__(self) -> Iterator[Any]:
+        # Unlike a generator, map() starts the epoch at once, survives errors and holds no loader.
+        return map(attrgetter("x"), self.loader)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.loader, name)
+
+
 class Adapter(plain.Adapter):
     loader_class = DataLoader
-    # It has nothing of its own for these, and torch's are tested as torch's.
+    # It has nothing of its own for streams, and torch's are tested as torch's.
     make_stream = Backend.make_stream
-    table = Backend.table
 
     def loader(self, dataset: Any, **options: Any) -> Iterable[Any]:
-        return Unpacked(super().loader(Graphs(dataset), **options), attrgetter("x"))
+        return Features(super().loader(Graphs(dataset), **options))
 
     def frozen_in_degrees(self, graphs: Sequence[Any]) -> Array:
         batch = Batch.from_data_list([_build(edges) for edges in graphs])

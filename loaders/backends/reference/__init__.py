@@ -5,12 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, Callable, Iterable, Sequence
 
-import numpy as np
-
 from loadercheck import DataLoaderBackend
 from loadercheck.fixtures.datasets import Array
-from loadercheck.fixtures.records import decode
 from loadercheck.loaders.reference import Graph, Loader, RecordIODataset, batch_graphs
+from loadercheck.runtime.records import decode
 
 
 class Adapter(DataLoaderBackend):
@@ -32,9 +30,6 @@ class Adapter(DataLoaderBackend):
         frozen = batch_graphs(self.graph_class(*edges) for edges in graphs).freeze()
         degrees: Array = frozen.in_degrees()
         return degrees
-
-    def table(self, strings: list[str]) -> Any:
-        return np.array(strings)  # One object, so reading it writes to no reference counts.
 
 
 class Images:

@@ -21,7 +21,7 @@ class Adapter(Backend):
         timeout: float | None = None,
     ) -> Iterable[Any]:
         if not self.workers:
-            raise Unsupported("SPDL always loads in a worker")
+            raise Unsupported("SPDL always loads in a worker", lacks="zero_workers")
         import torch  # As late as SPDL itself imports it, which is slow.
 
         loader: Iterable[Any] = get_pytorch_dataloader(
@@ -34,6 +34,6 @@ class Adapter(Backend):
             timeout=timeout,
             multiprocessing_context=self.start_method,
             generator=None if seed is None else torch.Generator().manual_seed(seed),
-            in_order=True,
+            in_order=shuffle,  # By default, timing would pass for a shuffle, or spoil a seeded one.
         )
         return loader

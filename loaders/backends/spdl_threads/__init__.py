@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from typing import Any, Iterable
+from typing import Any, Callable, Iterable
 
 import numpy as np
 from spdl.dataloader import DataLoader
@@ -23,9 +23,10 @@ class Adapter(Backend):
         drop_last: bool = False,
         rank: int = 0,
         world_size: int = 1,
+        collate_fn: Callable[[Any], Any] = np.stack,
         timeout: float | None = None,
     ) -> Iterable[Any]:
-        shard = {"rank": rank, "world_size": world_size, "ddp_drop_last_distributed_round": False}
+        shard = {"rank": rank, "world_size": world_size}
         if shuffle:
             first = random.getrandbits(31) if seed is None and world_size == 1 else seed or 0
             indices = embed_shuffle(DistributedRandomSampler(len(dataset), **shard), epoch=first)
@@ -36,18 +37,21 @@ class Adapter(Backend):
             preprocessor=dataset.__getitem__,
             batch_size=batch_size,
             drop_last=drop_last,
+            aggregator=collate_fn,
             timeout=timeout,
+            # By default, timing would pass for a shuffle, or spoil a seeded one.
+            **({"output_order": "input"} if shuffle else {}),
         )
 
     def make_stream(
         self, samples: Iterable[Any], batch_size: int = 1, drop_last: bool = False
     ) -> Iterable[Any]:
-        return self._loader(samples, batch_size=batch_size, drop_last=drop_last)
+        return self._loader(
+            samples, batch_size=batch_size, drop_last=drop_last, aggregator=np.stack
+        )
 
     def _loader(self, source: Iterable[Any], **options: Any) -> Iterable[Any]:
         if not self.workers:
-            raise Unsupported("SPDL always loads in a worker")
-        loader: Iterable[Any] = DataLoader(
-            source, aggregator=np.stack, num_threads=self.workers, output_order="input", **options
-        )
+            raise Unsupported("SPDL always loads in a worker", lacks="zero_workers")
+        loader: Iterable[Any] = DataLoader(source, num_threads=self.workers, **options)
         return loader

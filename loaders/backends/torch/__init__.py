@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import multiprocessing
-from typing import Any, Iterable, Iterator, Sequence
+from typing import Any, Iterable, Iterator
 
 import torch
-from torch.utils.data import DataLoader, DistributedSampler, IterableDataset
+from torch.utils.data import DataLoader, DistributedSampler, IterableDataset, get_worker_info
 
 from loadercheck import DataLoaderBackend, Unsupported
+
+from .._divided import Divided
 
 # Otherwise each forkserver worker of each epoch imports torch, which is most of such a cell's time.
 multiprocessing.set_forkserver_preload(["torch"])
@@ -38,7 +40,7 @@ class Adapter(DataLoaderBackend):
             options["generator"] = torch.Generator().manual_seed(seed)
         if world_size > 1:
             if isinstance(dataset, IterableDataset):
-                raise Unsupported("DistributedSampler shards only map-style datasets")
+                raise Unsupported("DistributedSampler shards only map-style datasets", lacks="rank")
             shuffle = options.pop("shuffle", False)
             options["sampler"] = self.sampler_class(dataset, world_size, rank, shuffle, seed or 0)
         return super().make_loader(dataset, **options)
@@ -46,8 +48,8 @@ class Adapter(DataLoaderBackend):
     def make_stream(self, samples: Iterable[Any], **options: Any) -> Iterable[Any]:
         return self.make_loader(Samples(samples), **options)
 
+    def divided_stream(self, samples: Iterable[Any], **options: Any) -> Iterable[Any]:
+        return self.stream(Divided(samples, get_worker_info), **options)
+
     def start_epoch(self, loader: Any, epoch: int) -> None:
         super().start_epoch(loader.sampler, epoch)
-
-    def table(self, strings: list[str]) -> Sequence[str]:
-        return strings

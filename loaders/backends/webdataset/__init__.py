@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import ExitStack
-from typing import Any, Iterable
+from typing import Any, Iterable, Sequence
 
 import webdataset as wds
+from torch.utils.data import DataLoader
 
 from loadercheck import Backend
+from loadercheck.backend import require_arguments
 from loadercheck.fixtures.sync import scratch
+
+# Ranks are dealt whole files, and a file holds more than a few samples.
+_SMALLEST_FILE = 8
 
 
 class Lookup:
@@ -21,49 +27,60 @@ class Lookup:
         return self.dataset[record["cls"]]
 
 
+class Rank:
+    """`split_by_node` reads the variables that a launcher sets in each rank's process."""
+
+    def __init__(self, rank: int, world_size: int) -> None:
+        self.variables = {"RANK": str(rank), "WORLD_SIZE": str(world_size)}
+
+    def __call__(self, files: Iterable[Any]) -> Any:
+        os.environ.update(self.variables)
+        return wds.split_by_node(files)
+
+
 class Adapter(Backend):
     def make_loader(
         self,
         dataset: Any,
-        batch_size: int = 1,
         shuffle: bool = False,
         seed: int | None = None,
-        drop_last: bool = False,
-        persistent_workers: bool = False,
+        rank: int = 0,
+        world_size: int = 1,
+        **options: Any,
     ) -> Iterable[Any]:
-        records = self._sharded("cls", range(len(dataset)))
+        records = self._sharded("cls", range(len(dataset)), rank, world_size)
         if shuffle and seed is None:
-            records = records.shuffle(1000)
+            records = records.compose(wds.detshuffle(1000))
         elif shuffle:
-            records = records.compose(wds.detshuffle(1000, seed=seed))
-        samples = records.decode().map(Lookup(dataset))
-        return self._loader(samples, batch_size, drop_last, persistent_workers)
+            records = records.shuffle(1000, seed=seed)
+        return self._loader(records.decode().map(Lookup(dataset)), **options)
 
-    def make_stream(
-        self, samples: Iterable[Any], batch_size: int = 1, drop_last: bool = False
-    ) -> Iterable[Any]:
-        arrays = self._sharded("npy", samples).decode().map(_array)
-        return self._loader(arrays, batch_size, drop_last, False)
+    def make_stream(self, samples: Iterable[Any], **options: Any) -> Iterable[Any]:
+        return self._loader(self._sharded("npy", list(samples)).decode().map(_array), **options)
 
-    def _sharded(self, extension: str, values: Iterable[Any]) -> Any:
+    def _sharded(
+        self, extension: str, values: Sequence[Any], rank: int = 0, world_size: int = 1
+    ) -> Any:
+        readers = max(self.workers, 1) * world_size
+        files = min(readers, max(len(values) // (_SMALLEST_FILE if world_size > 1 else 1), 1))
         folder = scratch()
-        paths = [str(folder / f"{shard}.tar") for shard in range(max(self.workers, 1))]
+        paths = [str(folder / f"{shard}.tar") for shard in range(files)]
         with ExitStack() as stack:
             writers = [stack.enter_context(wds.TarWriter(path)) for path in paths]
             for number, value in enumerate(values):
-                writers[number % len(writers)].write({"__key__": str(number), extension: value})
-        return wds.WebDataset(paths, shardshuffle=False, empty_check=False)
+                writers[number % files].write({"__key__": str(number), extension: value})
+        options: dict[str, Any] = {"nodesplitter": Rank(rank, world_size)} if world_size > 1 else {}
+        if world_size <= files < readers:
+            options["empty_check"] = False  # As its error advises, where only a worker is idle.
+        return wds.WebDataset(paths, shardshuffle=False, **options)
 
-    def _loader(
-        self, samples: Any, batch_size: int, drop_last: bool, persistent: bool
-    ) -> Iterable[Any]:
+    def _loader(self, samples: Any, **options: Any) -> Iterable[Any]:
+        require_arguments(DataLoader, options)
         loader: Iterable[Any] = wds.WebLoader(
             samples,
-            batch_size=batch_size,
-            drop_last=drop_last,
             num_workers=self.workers,
-            persistent_workers=persistent,
             multiprocessing_context=self.start_method if self.workers else None,
+            **options,
         )
         return loader
 
