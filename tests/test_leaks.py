@@ -2,10 +2,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from loadercheck.fixtures.leaks import steady_growth
+from loadercheck.fixtures.growth import is_flat, steady_growth
 
 ROOMY = 'timeout=90, memory="300 MiB"'
 quick = settings(derandomize=True, deadline=None, database=None, max_examples=60)
+NOISE = st.lists(st.integers(0, 99), min_size=36, max_size=36)
 
 
 @quick
@@ -27,12 +28,47 @@ def test_one_step_is_none(size, at):
     assert steady_growth([size * (number >= at) for number in range(24)], least=1) == 0
 
 
+def measured(values, least):
+    """The verdict of a measurement that stops as soon as it may."""
+    ends = (end for end in range(6, len(values)) if is_flat(values[:end], least))
+    return steady_growth(values[: next(ends, len(values))], least)
+
+
+@quick
+@given(st.integers(1, 4), st.integers(0, 3), st.sampled_from([16, 24, 36]), NOISE)
+def test_a_leak_that_comes_in_steps_is_found_under_noise(period, phase, rounds, noise):
+    values = [1000 * ((number + phase) // period) + noise[number] for number in range(rounds)]
+    assert measured(values, least=50) == pytest.approx(1000 / period, rel=0.3)
+
+
+@pytest.mark.parametrize("period", [1, 2, 3, 4])
+@pytest.mark.parametrize("phase", range(4))
+@pytest.mark.parametrize("rounds", [13, 16, 24, 36])
+def test_one_descriptor_in_four_rounds_is_enough(period, phase, rounds):
+    assert measured([(number + phase) // period for number in range(rounds)], least=0.25)
+
+
+@quick
+@given(st.lists(st.integers(0, 10**6), min_size=36, max_size=36), st.integers(1, 4))
+def test_noise_above_a_level_floor_is_no_leak(noise, period):
+    values = [jitter * bool(number % period) for number, jitter in enumerate(noise)]
+    assert measured(values, least=50) == 0
+
+
+@quick
+@given(st.integers(1, 4), st.integers(0, 16), NOISE)
+def test_a_cache_that_fills_in_steps_is_no_leak(period, full_at, noise):
+    values = [1000 * (min(number, full_at) // period) + noise[number] for number in range(24)]
+    assert measured(values, least=50) == 0
+
+
 @pytest.mark.parametrize(
     ("case", "finding"),
     [
         ("native", "native memory in the parent grew"),
         ("objects", "Python objects in the parent grew"),
         ("descriptors", "descriptors in the parent grew by 1 a round"),
+        ("descriptors_in_steps", "descriptors in the parent grew by 0.25 a round"),
         ("threads", "threads in the parent grew by 1 a round"),
         ("shared", "shared memory in the parent grew"),
         ("descriptors_in_workers", "descriptors in worker"),

@@ -204,6 +204,27 @@ def test_the_markdown_matrix_has_a_square_for_each_reproducer_and_backend(report
     ]
 
 
+def test_every_report_tells_bugs_documented_and_unreported_failures_apart(report):
+    labels = ("bug", "documented", "unreported")
+    known = [{"signature": "x", "upstream": label, "url": "", "note": ""} for label in labels]
+    cells = [cell("hang", backend=one["upstream"][0], known=one) for one in known]
+    output = report(save("a.json", *cells), *EVERY_OUTPUT)[1]
+    assert "hang:bug  hang:documented  hang:unreported" in output
+    assert "| hang: bug | hang: documented | hang: unreported |" in written("o.md")
+    for label in labels:
+        assert f"hang, as expected ({label})" in written("o.xml")
+
+
+def test_a_square_shows_what_was_unsupported_and_what_we_set(report):
+    ours = {"settings": ["in_order=True"], "workarounds": ["we hold a lock"]}
+    cells = [cell("unsupported", workers=0), cell(**ours), cell(backend="torch")]
+    output = report(save("a.json", *cells), *EVERY_OUTPUT)[1]
+    assert "-@0 pass@2 [in_order=True]" in output
+    assert "| stall | ✓, n/a *in_order=True* | ✓ |" in written("o.md")
+    for text in (output, written("o.md"), written("o.html")):
+        assert re.search("pool(:|&#58;) we hold a lock", text)
+
+
 def test_the_summary_of_a_very_red_run_fits_a_job_summary(report):
     cells = [cell("error", "pass", workers=n, detail="x" * 1000) for n in range(5000)]
     report(save("a.json", *cells), "--markdown", "o.md")

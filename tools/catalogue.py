@@ -8,7 +8,8 @@ from urllib.parse import urlparse
 
 from loadercheck.cli.listing import describe
 from loadercheck.declare import KINDS
-from loadercheck.plan import backends, catalogue
+from loadercheck.plan import backends, catalogue, expectations, recipes
+from loadercheck.plan.backends import BackendInfo
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "catalogue.md"
 INTRODUCTION = """\
@@ -22,7 +23,9 @@ on its twin. Of the {total}:
 - {shown only on its twin} are **shown only on their twins**: no release is held up as their proof.
 
 `tox -e history` runs the proofs. A report shows the root cause, not always in a library that is a
-backend here. Each backend's known failures are in its file in `loaders/backends/`.
+backend here. The last column has the locked releases' known failures: a **bug** is reported
+upstream, **documented** behaviour is in the library's docs and proves nothing, and an
+**unreported** failure is neither. Each backend's file in `loaders/backends/` has the sources.
 """
 
 
@@ -45,6 +48,18 @@ def evidence(described: dict[str, Any]) -> str:
     return "<br>".join([f"**{described['evidence']}**" if lines else described["evidence"], *lines])
 
 
+def failures(reproducer: str, known_backends: list[BackendInfo]) -> str:
+    names: dict[str, dict[str, None]] = {label: {} for label in expectations.UPSTREAM}
+    for backend in known_backends:
+        locked, covered = recipes.locked_versions(backend), set()
+        for known in backend.known:
+            scope = (known.workers, known.start_methods)  # The first entry hides later ones.
+            if known.reproducer == reproducer and known.holds_for(locked) and scope not in covered:
+                covered.add(scope)
+                names[known.upstream][backend.name] = None
+    return "<br>".join(f"**{label}**: {', '.join(some)}" for label, some in names.items() if some)
+
+
 def render() -> str:
     entries = catalogue.find()
     known = [backends.load(name, entries) for name in backends.names()]
@@ -55,15 +70,16 @@ def render() -> str:
     for kind in KINDS:
         lines += [
             f"## {kind.title()}\n",
-            "| Reproducer | Rule | Reports | Evidence |",
-            "|---" * 4 + "|",
+            "| Reproducer | Rule | Reports | Evidence | Fails on |",
+            "|---" * 5 + "|",
         ]
         for one in corpus:
             if one["kind"] == kind:
                 name = f"[{one['name']}](../reproducers/{one['name']}.py)"
                 reports = ", ".join(map(link, one["reports"])) or "no link"
                 rule = one["rule"].replace("|", "\\|")
-                lines.append(f"| {name} | {rule} | {reports} | {evidence(one)} |")
+                row = [name, rule, reports, evidence(one), failures(one["name"], known)]
+                lines.append(f"| {' | '.join(row)} |")
         lines.append("")
     return "\n".join(lines)
 

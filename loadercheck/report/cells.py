@@ -1,6 +1,6 @@
 """How every report names a cell and its outcome."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
 from ..run.results import CellResult
 from .text import printable
@@ -14,6 +14,25 @@ def identity(cell: CellResult) -> Hashable:
 
 def is_twin(cell: CellResult) -> bool:
     return cell["known"] is not None and cell["known"]["upstream"] == "twin"
+
+
+def upstream(cell: CellResult) -> str:
+    """Whether an expected failure is a bug, documented or unreported. Empty for anything else."""
+    known = cell["known"]
+    return known["upstream"] if known and cell["as_expected"] and not is_twin(cell) else ""
+
+
+def workarounds(everything: Sequence[CellResult]) -> list[str]:
+    """Each that was applied, after the backends that it was applied to."""
+    backends: dict[str, dict[str, None]] = {}
+    for cell in everything:
+        for what in cell["workarounds"]:
+            backends.setdefault(what, {})[cell["backend"]] = None
+    count = len({cell["backend"] for cell in everything})
+    return [
+        f"{'every backend' if len(names) == count > 1 else ', '.join(names)}: {what}"
+        for what, names in backends.items()
+    ]
 
 
 def release(cell: CellResult) -> str:

@@ -40,6 +40,7 @@ def _case(cell: CellResult) -> Element:
         return case
     else:
         known = ", as expected" * (verdict != "unsupported")
+        known += f" ({cells.upstream(cell)})" if cells.upstream(cell) else ""
         tag, message = "skipped", f"{verdict}{known}: {cell['headline']}"
     SubElement(case, tag, type=verdict, message=printable(message)).text = printable(cell["detail"])
     return case

@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import PurePath
 
 from ..plan.expectations import FORMAT
 from ..run.results import CellResult, Results
@@ -14,6 +15,10 @@ _HEADER = f"""\
 # A cell that stops failing, or fails in another way, turns the run red.
 format = {FORMAT}
 """
+_NO_STACK = r"\(the parent\).*\nNo Python stack"
+_COMMON = re.compile(
+    r"^<frozen|/lib(64)?/python[\d.]+/(?!\w+-packages/)|/loadercheck/(child|fixtures|declare)"
+)
 
 
 def signature(cell: CellResult) -> str:
@@ -22,11 +27,28 @@ def signature(cell: CellResult) -> str:
         return cell["known"]["signature"]
     headline = cell["headline"]
     if cell["verdict"] == "hang":
-        return headline.rpartition(", ")[2]
+        return _frame(cell["detail"], innermost=headline.startswith("deadlock")) or _NO_STACK
     words = [word if re.fullmatch(r"[A-Za-z_.:;,'-]+", word) else "" for word in headline.split()]
     phrases = " ".join(word or "\0" for word in words[:8]).split("\0")
     escaped = [re.escape(phrase.strip()).replace("\\ ", " ") for phrase in phrases]
     return ".*".join(filter(None, escaped)) or re.escape(headline[:20]) or "."
+
+
+def _frame(detail: str, innermost: bool) -> str:
+    """Where the parent's first thread stood, so that the entry covers no other hang.
+
+    A busy loop's inner frames change from run to run. Python's own frames and the harness's are
+    the same for most hangs, and count only if there are no others.
+    """
+    parent = re.search(r"\(the parent\).*?(?=\n\nProcess |\n\nOutput:|\Z)", detail, re.S)
+    thread = parent[0].rpartition("(most recent call first)")[2] if parent else ""
+    frames = re.findall(r'File "(.*)", line \d+ in (.*)', thread)
+    library = [frame for frame in frames if not _COMMON.search(frame[0])]
+    frames = [frame for frame in library if "/reproducers/" not in frame[0]] or library or frames
+    if not frames:
+        return ""
+    path, function = frames[0 if innermost else -1]
+    return rf'{re.escape(PurePath(path).name)}", line \d+ in {re.escape(function)}'
 
 
 def render(results: Results) -> str:

@@ -10,10 +10,11 @@ from .changes import Changes
 # GitHub drops a job summary of more than 1 MiB.
 _MOST_LINES = 50
 _MARKS = {"pass": "✓", "unsupported": "n/a"}
-_LEGEND = (
-    "✓ passes · `hang`, `leak`, ...: a known failure, in at least one of the square's cells · "
-    "**✗ bold**: unexpected · n/a: unsupported · empty: not run"
-)
+_LEGEND = """\
+✓ passes · `hang`, `leak`, ...: a known failure, in at least one of the square's cells · \
+bug: reported upstream · documented: the library's docs say so · \
+unreported: neither, and perhaps never promised · **✗ bold**: unexpected · n/a: unsupported · \
+*italics*: a setting of ours that the verdict turns on · empty: not run"""
 
 
 def render(results: Results, changes: Changes | None = None) -> str:
@@ -29,6 +30,8 @@ def render(results: Results, changes: Changes | None = None) -> str:
         parts += _section(title, changes.lines()) or [f"### {title}"]
     if results["cells"]:
         parts += ["### Matrix", _matrix(results["cells"]), _LEGEND]
+    if workarounds := cells.workarounds(results["cells"])[:_MOST_LINES]:
+        parts += ["Workarounds:", "\n".join(f"- {_text(what)}" for what in workarounds)]
     return "\n\n".join(parts) + "\n"
 
 
@@ -68,7 +71,9 @@ def _square(square: list[CellResult]) -> str:
     ]
     quiet = {cell["verdict"] for cell in usual or square if not _is_notable(cell)}
     marks = [mark for verdict, mark in _MARKS.items() if verdict in quiet]
-    return ", ".join(dict.fromkeys((failures or marks[:1]) + others))
+    words = ", ".join(dict.fromkeys((failures or marks) + others))
+    settings = dict.fromkeys(f"*{_text(label)}*" for cell in square for label in cell["settings"])
+    return " ".join([words, *settings])
 
 
 def _is_notable(cell: CellResult) -> bool:
@@ -81,12 +86,14 @@ def _is_default(cell: CellResult) -> bool:
 
 
 def _word(cell: CellResult) -> str:
-    return cell["verdict"] if cell["as_expected"] else f"**✗ {cell['verdict']}**"
+    if not cell["as_expected"]:
+        return f"**✗ {cell['verdict']}**"
+    return ": ".join(filter(None, [cell["verdict"], _text(cells.upstream(cell))]))
 
 
 def _text(text: str) -> str:
     """Entities are never markup, even in a table. An underscore inside a word is none either."""
-    risky = r"[^\w .,-]|(?<![^\W_])_|_(?![^\W_])"
+    risky = r"[^\w .,='-]|(?<![^\W_])_|_(?![^\W_])"
     return re.sub(risky, lambda match: f"&#{ord(match[0])};", cells.one_line(text))
 
 

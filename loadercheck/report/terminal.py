@@ -4,13 +4,16 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..run.results import CellResult
+from .cells import one_line, upstream, workarounds
 from .text import columns
 
 
 def _word(cell: CellResult) -> str:
     if not cell["as_expected"]:
         return f"!{cell['verdict'].upper()}"
-    return "-" if cell["verdict"] == "unsupported" else cell["verdict"]
+    if cell["verdict"] == "unsupported":
+        return "-"
+    return ":".join(filter(None, [cell["verdict"], upstream(cell)]))
 
 
 def matrix(cells: Sequence[CellResult]) -> str:
@@ -23,16 +26,18 @@ def matrix(cells: Sequence[CellResult]) -> str:
         [name, *(_square(row.get(one, [])) for one in backends)] for name, row in squares.items()
     ]
     legend = "lower case: as expected   !CAPITALS: unexpected   -: unsupported   @2: at 2 workers"
-    return f"{columns([['reproducer', *backends], *rows])}\n\n{legend}"
+    legend += "   [our setting]" * any(cell["settings"] for cell in cells)
+    notes = [f"Workaround on {one_line(what)}" for what in workarounds(cells)]
+    return "\n".join([columns([["reproducer", *backends], *rows]), "", legend, *notes])
 
 
 def _square(cells: list[CellResult]) -> str:
     workers: dict[str, dict[str, None]] = {}
     for cell in cells:
         workers.setdefault(_word(cell), {})[str(cell["workers"])] = None
-    if len(workers) == 1:
-        return next(iter(workers))
-    return " ".join(f"{word}@{','.join(counts)}" for word, counts in workers.items())
+    words = [f"{word}@{','.join(counts)}" for word, counts in workers.items()]
+    settings = dict.fromkeys(f"[{label}]" for cell in cells for label in cell["settings"])
+    return " ".join([*(workers if len(workers) == 1 else words), *settings])
 
 
 def releases(cells: Sequence[CellResult]) -> str:
@@ -64,4 +69,5 @@ def more_to_say(cell: CellResult) -> str:
 
 def title(cell: CellResult) -> str:
     place = f"{cell['reproducer']} on {cell['backend']}, {cell['workers']} workers"
-    return f"{place}: {cell['verdict']}" + ", as expected" * (cell["verdict"] != "pass")
+    known = f" ({upstream(cell)})" if upstream(cell) else ""
+    return f"{place}: {cell['verdict']}" + f", as expected{known}" * (cell["verdict"] != "pass")

@@ -30,6 +30,7 @@ def _touched_mapping():
 native = keep(lambda: sum(bool(ctypes.CDLL(None).malloc(256)) for _ in range(100)))
 objects = keep(lambda: [object() for _ in range(100)])
 descriptors = keep(lambda: os.dup(0))
+descriptors_in_steps = keep(lambda: len(kept) % 4 == 0 and os.dup(0))
 threads = keep(lambda: threading.Thread(target=threading.Event().wait, daemon=True).start())
 shared = keep(_touched_mapping)
 

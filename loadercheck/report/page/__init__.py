@@ -38,6 +38,7 @@ def render(results: Results, changes: Changes | None = None) -> str:
     if changes:
         lines = changes.lines() or ["Every cell has the outcome that it had."]
         notices.append(_notice(f"Since the baseline: {changes.tally}", lines, "changes"))
+    workarounds = _notice("Workarounds", cells.workarounds(results["cells"]), "footnote")
     return Template(_asset("page.html")).substitute(
         # Should text ever be taken for markup, it still can neither run nor fetch anything.
         policy=f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}",
@@ -48,6 +49,7 @@ def render(results: Results, changes: Changes | None = None) -> str:
         tally=terminal.tally(results["cells"]),
         about=_escape(" · ".join(filter(None, about))),
         notices="".join(notices),
+        workarounds=workarounds,
         cells=_embed(results["cells"], changes),
     )
 
@@ -92,6 +94,8 @@ def _shown(cell: CellResult, change: str) -> dict[str, Any]:
         "release": cells.release(cell),
         "versions": ", ".join(f"{name} {version}" for name, version in cell["versions"].items()),
         "change": change,
+        "label": cells.upstream(cell),
+        "settings": ", ".join(cell["settings"]),
         "upstream": known["upstream"] if known else "",
         "upstream_url": known["url"] if known else "",
         "note": known["note"] if known else "",

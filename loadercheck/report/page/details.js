@@ -42,6 +42,7 @@ function cellBody(cell) {
       ["Since the baseline", cell.change],
       ["Known as", upstream, cell.upstream_url && ": ", link(cell.upstream_url)],
       ["Note", cell.note],
+      ["Our setting", cell.settings],
       ["Versions", cell.versions],
       ["Took", `${number(cell.seconds)} s and ${mebibytes(cell.peak_bytes)}${budget}`],
     ]),

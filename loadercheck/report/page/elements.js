@@ -39,12 +39,14 @@ function worstFirst(cells) {
 function wordOf(cell) {
   if (!cell.as_expected) return `✗ ${cell.verdict.toUpperCase()}`;
   if (cell.verdict === "unsupported") return "n/a";
-  return `${cell.verdict === "pass" ? "✓" : "○"} ${cell.verdict}`;
+  if (cell.verdict === "pass") return "✓ pass";
+  return `○ ${cell.verdict}${cell.label && `: ${cell.label}`}`;
 }
 
 function outcomeOf(cell) {
   if (!cell.as_expected) return `unexpected ${cell.verdict}`;
-  return stateOf(cell) === "known" ? `${cell.verdict}, as expected` : cell.verdict;
+  const label = cell.label && ` (${cell.label})`;
+  return stateOf(cell) === "known" ? `${cell.verdict}, as expected${label}` : cell.verdict;
 }
 
 function chip(cell, changed) {

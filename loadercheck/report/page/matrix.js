@@ -57,6 +57,8 @@ function squareOf(cells) {
     const changed = group.some((cell) => cell.change);
     return [chip(group[0], changed), words && element("small", {}, words)];
   });
+  const settings = cells.find((cell) => cell.settings)?.settings;
+  if (settings) parts.push(element("small", {}, `[${settings}]`));
   const button = element("button", { "aria-label": label }, parts);
   cellsOf.set(button, cells);
   return element("td", {}, button);

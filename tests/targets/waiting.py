@@ -1,0 +1,53 @@
+"""Loaders that take their time, or all of it."""
+
+import os
+import threading
+import time
+from pathlib import Path
+
+from loadercheck.runtime import procfs
+
+
+def bounded_join(backend):
+    """As torch's iterator does when a worker is slow to end."""
+    thread = threading.Thread(target=threading.Event().wait, daemon=True)
+    thread.start()
+    thread.join(5)
+
+
+def polls_forever(backend):
+    while True:
+        time.sleep(0.1)
+
+
+def short_wait(backend):
+    Path(os.environ["MARK"]).touch()
+    for _ in range(15):
+        time.sleep(0.1)
+
+
+def fills_its_folder(backend):
+    with open(Path(os.environ["TMPDIR"], "ballast"), "wb") as file:
+        file.write(bytes(2 << 20))
+
+
+class Spins:
+    def __init__(self, dataset, batch_size):
+        pass
+
+    def __iter__(self):
+        while procfs.alive(os.getpid()):
+            pass
+
+
+class Blocks(Spins):
+    def __iter__(self):
+        self.await_a_batch()
+
+    def await_a_batch(self):
+        threading.Event().wait()
+
+
+class BlocksElsewhere(Spins):
+    def __iter__(self):
+        threading.Event().wait()
