@@ -14,7 +14,7 @@ from loadercheck.fixtures.checks import samples_of
 from loadercheck.fixtures.datasets import Array, Numbered
 from loadercheck.runtime import cell, procfs
 
-ROWS, SAMPLES = 400_000, 32
+ROWS, SAMPLES = 100_000, 32
 TOO_MUCH = 20 * ROWS  # A quarter of what the strings take.
 
 
