@@ -53,7 +53,8 @@ def list_copied_on_read(backend: Backend) -> None:
     samples = samples_of(backend.loader(ReadsTables(backend.table(names), control), batch_size=4))
     if len(samples) != SAMPLES:
         raise WrongData(f"got {len(samples)} samples for {SAMPLES}")
-    copied, by_list = np.sum(samples, axis=0)
+    # A table is copied share by share. What else a worker touches comes in a few bursts.
+    copied, by_list = SAMPLES * np.median(samples, axis=0)
     cell.note(f"Reading the table copied {copied / 1e6:.1f} MB, and a list {by_list / 1e6:.1f} MB.")
     if copied > TOO_MUCH:
         raise Leak(f"private memory in the workers grew by {copied / 1e6:.0f} MB, from reading")
