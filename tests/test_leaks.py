@@ -86,3 +86,10 @@ def test_a_leak_is_named(command, case, finding):
 def test_what_levels_off_is_no_leak(command, case):
     outcome = command.run_case(f"growth:{case}", "--workers=2", options=ROOMY)
     assert outcome.cell["verdict"] == "pass", outcome.output
+
+
+def test_what_is_given_back_within_the_polling_interval_is_no_leak(command):
+    command.add_reproducer("case", "growth:given_back_late", ROOMY)
+    words = ("--reproducers=own", "--backend=loaders_of_users:Threaded", "--workers=0")
+    outcome = command.run("case", *words)
+    assert outcome.cell["verdict"] == "pass", outcome.output

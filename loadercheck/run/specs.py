@@ -27,6 +27,7 @@ def for_cell(cell: Cell, environment: Environment) -> Spec:
         "dataset": request.dataset,
         "memory": reproducer.memory,
         "polls_every": polls_every,
+        "wakes_every": cell.backend.polls_every,
         "evidence": cell.evidence,
     }
     return Spec(

@@ -53,6 +53,13 @@ class OpensFiles(Numbered):
         return super().__getitem__(index)
 
 
+def given_back_late(backend):
+    """As Paddle's reading thread holds an epoch's pipes until it next wakes."""
+    assert_no_growth(
+        lambda: threading.Timer(5, os.close, [os.dup(0)]).start(), only=["descriptors"]
+    )
+
+
 def cache_in_the_parent(backend):
     keys = iter(range(10**9))
     assert_no_growth(lambda: [_cached(next(keys)) for _ in range(200)], batches=200)
