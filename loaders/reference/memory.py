@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import mmap
 import os
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,10 @@ _libc = ctypes.CDLL(None, use_errno=True)
 _libc.mmap.restype = ctypes.c_ssize_t
 _libc.mmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t, *[ctypes.c_int] * 3, ctypes.c_long]
 _libc.munmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t]
+_libc.mremap.restype = ctypes.c_ssize_t
+_libc.mremap.argtypes = [ctypes.c_void_p, *[ctypes.c_size_t] * 2, ctypes.c_int, ctypes.c_void_p]
 _MFD_CLOEXEC = 1
+_MREMAP_TO_ADDRESS = 3  # MREMAP_MAYMOVE | MREMAP_FIXED
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
@@ -56,15 +60,36 @@ class Mapping:
 
     size = 0
 
-    def __init__(self, fd: int) -> None:
+    def __init__(self, fd: int, flags: int = mmap.MAP_SHARED) -> None:
         size, access = os.fstat(fd).st_size, mmap.PROT_READ | mmap.PROT_WRITE
-        self.address = _checked(_libc.mmap(None, size, access, mmap.MAP_SHARED, fd, 0), "map")
+        self.address = _checked(_libc.mmap(None, size, access, flags, fd, 0), "map")
         self.size = size
         self._unmap = _libc.munmap  # The module's names may be gone when __del__ runs.
 
     def __del__(self) -> None:
         if self.size:
             self._unmap(self.address, self.size)
+
+
+class DetachableMapping(Mapping):
+    """A shared mapping that can become a private one, in place and without a copy."""
+
+    def __init__(self, fd: int) -> None:
+        super().__init__(fd)
+        # Made now, while there is a descriptor. It costs no memory until it is used.
+        self._spare = [Mapping(fd, mmap.MAP_PRIVATE)]
+
+    @property
+    def shared(self) -> bool:
+        return bool(self._spare)
+
+    def detach(self) -> None:
+        """Keep later writes to this process. Nobody may write to the file afterwards."""
+        with suppress(IndexError):  # It is private already.
+            spare = self._spare.pop()
+            size, spare.size = spare.size, 0
+            moved = _libc.mremap(spare.address, size, size, _MREMAP_TO_ADDRESS, self.address)
+            _checked(moved, "detach")
 
 
 class Window:

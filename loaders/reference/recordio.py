@@ -26,6 +26,17 @@ def _index_beside(path: str) -> str:
     return os.path.splitext(path)[0] + ".idx"
 
 
+def _offset_in(line: str) -> int | None:
+    """Parse a line of an index. With a further column of numbers, either might be the offset."""
+    fields = line.strip().split("\t" if "\t" in line.strip() else None)
+    offset = fields[-1].strip()
+    if len(fields) < 2 or not (offset.isascii() and offset.isdigit()) or offset[18:]:
+        return None
+    if len(fields) > 2 and any(word.isdigit() for word in " ".join(fields[:-1]).split()[1:]):
+        return None
+    return int(offset)
+
+
 class RecordIODataset:
     """Item `i` is the bytes of the index's `i`-th record.
 
@@ -94,19 +105,23 @@ class RecordIODataset:
 
     def read_index(self, path: str) -> array[int]:
         """Return the offsets, in an array because a list would be copied into every fork."""
-        offsets = array("q")
+        offsets, last = array("q"), ""
         with open(path, encoding="utf-8-sig", errors="replace") as lines:
             for number, line in enumerate(lines, 1):
-                fields = line.split()
-                if not fields:
+                if line.isspace():
                     continue
-                offset = fields[-1]
-                if len(fields) < 2 or not (offset.isascii() and offset.isdigit()) or offset[18:]:
+                offset, last = _offset_in(line), line
+                if offset is None:
                     raise RecordIOError(
                         f"{path}, line {number}: expected a key and an offset, "
                         f"not {line.strip()[:80]!r}"
                     )
-                offsets.append(int(offset))
+                offsets.append(offset)
+        if not offsets and os.path.getsize(self.path):
+            raise RecordIOError(f"{path} lists no records, but {self.path} is not empty")
+        # What is left of an offset can be that of an earlier record, which would then read twice.
+        if last[-1:].isdigit() and offsets.count(offsets[-1]) > 1:
+            raise RecordIOError(f"{path} is cut short in its last line, {last[:80]!r}")
         return offsets
 
     def _frame(self, index: int, offset: int, size: int, continuing: bool) -> tuple[int, int]:

@@ -11,13 +11,15 @@ import io
 import os
 import pickle
 import sys
+import weakref
 from collections import deque
+from contextlib import suppress
 from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .memory import Mapping, Window, anonymous_file
+from .memory import DetachableMapping, Mapping, Window, anonymous_file
 
 INLINE = 32 << 10  # Smaller arrays are cheaper to send than to share.
 _ALIGNMENT = 64
@@ -156,22 +158,31 @@ def _tensor(array: Any) -> Any:
 class _Lease(Window):
     """Reports its slot as free when the last array that looks into it has gone."""
 
-    forks = 0
+    mapping: DetachableMapping
 
     def __init__(self, mapping: Mapping, slot: int, returned: deque[tuple[int, bool]]) -> None:
         super().__init__(mapping)
-        self._slot, self._returned, self._forks_before = slot, returned, self.forks
-
-    @classmethod
-    def count_fork(cls) -> None:
-        cls.forks += 1
+        self._slot, self._returned = slot, returned
+        _leases.add(weakref.ref(self, _leases.discard))
 
     def __del__(self) -> None:
-        # A process forked meanwhile has views of its own, and we never learn when those go.
-        self._returned.append((self._slot, self.forks == self._forks_before))
+        # After a fork the child has views of its own, and we never learn when those go.
+        with suppress(AttributeError):  # The constructor was interrupted.
+            self._returned.append((self._slot, self.mapping.shared))
 
 
-os.register_at_fork(before=_Lease.count_fork)
+_leases: set[weakref.ref[_Lease]] = set()
+
+
+def _detach_held_batches() -> None:
+    """Make held batches behave as other memory does: a forked child gets a copy on writing."""
+    for reference in list(_leases):
+        lease = reference()
+        if lease is not None:
+            lease.mapping.detach()
+
+
+os.register_at_fork(before=_detach_held_batches)
 
 
 class Unpacker:
@@ -187,7 +198,7 @@ class Unpacker:
 
     def attach(self, slot: int, fd: int) -> None:
         try:
-            self._mappings[slot] = Mapping(fd)
+            self._mappings[slot] = DetachableMapping(fd)
         finally:
             os.close(fd)
 

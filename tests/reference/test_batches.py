@@ -90,6 +90,33 @@ def test_a_batch_stays_intact_in_a_process_forked_while_it_was_held():
     assert os.waitpid(child, 0)[1] == 0
 
 
+def test_neither_side_of_a_fork_sees_what_the_other_writes_to_a_batch():
+    batches = iter(Loader(Calls(40, image), num_workers=1))
+    batch = next(batches)
+    batch += 1
+    wait, go = os.pipe()
+    child = os.fork()
+    if not child:
+        os.close(go)
+        os.read(wait, 1)
+        intact = (batch == 1).all()
+        batch[...] = -1
+        os._exit(int(not intact))
+    batch[0, 0] = 2
+    os.close(go)
+    os.close(wait)
+    assert os.waitpid(child, 0)[1] == 0
+    assert batch[0, :, -1, -1].tolist() == [2, 1, 1]
+    del batch
+    assert all((later == index).all() for index, later in enumerate(batches, 1))
+
+
+def test_a_worker_that_changes_batches_of_an_earlier_loader_changes_only_its_copy():
+    kept = list(Loader(Calls(4, image), num_workers=1))
+    list(Loader(Calls(4, lambda index: kept[index].fill(-1)), None, num_workers=2))
+    assert all((batch == index).all() for index, batch in enumerate(kept))
+
+
 def arrays(size):
     numbers = np.arange(size * 6).reshape(size, 6)
     kinds = ["?", "u1", ">i4", "f2", "c16", "M8[s]", "m8[ms]", "S3", "U5", "O", "i2,f8"]

@@ -126,6 +126,40 @@ def test_a_bad_line_is_named(path, index, line):
         RecordIODataset(path)
 
 
+@pytest.mark.parametrize(
+    "line", ["1\t24\t16", "1 24 16", "1\t24 16", "1 24\t16\t0", "a\t24\tb\t16"]
+)
+def test_a_further_column_of_numbers_is_refused(path, index, line):
+    index.write_text(f"{line}\n")
+    with pytest.raises(RecordIOError, match="line 1: expected a key and an offset"):
+        RecordIODataset(path)
+
+
+@pytest.mark.parametrize("line", ["photo 24\t16", "a photo 16", "1\tcat.jpg\t16", "1\t\t16\t"])
+def test_a_key_may_have_several_words(path, index, line):
+    index.write_text(f"{line}\n")
+    assert list(RecordIODataset(path)) == [PAYLOADS[1]]
+
+
+@pytest.mark.parametrize("text", ["", "\n \n"])
+def test_an_empty_index_suits_only_an_empty_file(path, index, text):
+    index.write_text(text)
+    with pytest.raises(RecordIOError, match=r"data\.idx lists no records"):
+        RecordIODataset(path)
+    path.write_bytes(b"")
+    assert len(RecordIODataset(path)) == 0
+
+
+def test_an_offset_that_is_cut_to_that_of_another_record_is_refused(tmp_path):
+    with RecordIOWriter(tmp_path / "data.rec") as writer:
+        for number in range(11):
+            writer.write(b"%4d" % number)
+    index = tmp_path / "data.idx"
+    index.write_text(index.read_text().removesuffix("0\n"))  # 120 becomes 12.
+    with pytest.raises(RecordIOError, match="cut short"):
+        RecordIODataset(tmp_path / "data.rec")
+
+
 @pytest.mark.parametrize("suffix", [".idx", ".rec"])
 def test_a_missing_file_is_named_and_the_half_built_reader_goes_quietly(path, suffix, monkeypatch):
     complaints = []

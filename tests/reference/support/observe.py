@@ -53,7 +53,8 @@ def mappings(pid="self"):
 
 
 def slots(pid="self"):
-    return mappings(pid).count("memfd:loader")
+    """Count the pieces of shared memory by inode, since one may be mapped twice."""
+    return len({line.split()[4] for line in mappings(pid).splitlines() if "memfd:loader" in line})
 
 
 class Log:
