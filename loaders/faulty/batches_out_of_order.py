@@ -13,12 +13,10 @@ from loadercheck.loaders.reference.job import Task
 
 class YieldsInCompletionOrder(LoaderIterator):
     def take(self) -> tuple[Task, Any, BaseException | None]:
-        team = self.team
-        assert team is not None
-        while not (ready := [t for t in self.pending if team.member_for(t.number).answers]):
-            team._listen(0.1)
-        self.pending.remove(ready[0])
-        self.pending.appendleft(ready[0])
+        assert self.team is not None
+        ready = self.team.first_answered(self.pending, self.timeout)
+        self.pending.remove(ready)
+        self.pending.appendleft(ready)
         return super().take()
 
 

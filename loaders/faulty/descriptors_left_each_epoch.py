@@ -11,7 +11,7 @@ from loadercheck.loaders.reference.team import Team
 class LeaksSentinels(Team):
     def start(self, seed: int, epoch: int) -> None:
         super().start(seed, epoch)
-        self.sentinels = [os.dup(member.process.sentinel) for member in self.members]
+        self.sentinels = [os.dup(worker.process.sentinel) for worker in self.workers]
 
 
 class FaultyLoader(Loader):

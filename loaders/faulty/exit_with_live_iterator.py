@@ -11,8 +11,8 @@ from loadercheck.loaders.reference.team import Team
 class JoinsAtExit(Team):
     def start(self, seed: int, epoch: int) -> None:
         super().start(seed, epoch)
-        for member in self.members:
-            atexit.register(member.process.join)
+        for worker in self.workers:
+            atexit.register(worker.process.join)
 
 
 class FaultyLoader(Loader):

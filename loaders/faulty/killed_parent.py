@@ -13,13 +13,10 @@ from loadercheck.loaders.reference.worker import Worker
 class KeepsParentEndOpen(Team):
     def start(self, seed: int, epoch: int) -> None:
         super().start(seed, epoch)
-        for member in self.members:
+        for worker in self.workers:
             # A descriptor that is sent to the worker stays open there, as an inherited one would.
-            member.channel.send(
-                (tuple(Task(0, seed, epoch, 0, [0])), []), member.channel.socket.fileno()
-            )
-            member.owed += 1
-            member.unwanted += 1
+            task = Task(-1, seed, epoch, 0, [0])
+            worker.channel.send((tuple(task), []), worker.channel.socket.fileno())
 
 
 class IgnoresParentDeath(Worker):

@@ -3,11 +3,12 @@
 from loadercheck import twin
 from loadercheck.loaders.backends.reference import Adapter
 from loadercheck.loaders.reference import Loader
-from loadercheck.loaders.reference.team import Member, Team
+from loadercheck.loaders.reference.process import WorkerProcess
+from loadercheck.loaders.reference.team import Team
 
 
 class IgnoresDeadWorkers(Team):
-    def worker_died(self, member: Member) -> None:
+    def worker_died(self, worker: WorkerProcess) -> None:
         pass
 
 

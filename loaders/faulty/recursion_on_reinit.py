@@ -3,7 +3,8 @@
 from loadercheck import twin
 from loadercheck.loaders.backends.reference import Adapter
 from loadercheck.loaders.reference import Loader
-from loadercheck.loaders.reference.team import Member, Team
+from loadercheck.loaders.reference.process import WorkerProcess
+from loadercheck.loaders.reference.team import Team
 from loadercheck.loaders.reference.worker import Worker
 
 
@@ -13,7 +14,7 @@ class DiesUnreported(Worker):
 
 
 class IgnoresDeadWorkers(Team):
-    def worker_died(self, member: Member) -> None:
+    def worker_died(self, worker: WorkerProcess) -> None:
         pass
 
 

@@ -7,12 +7,13 @@ from typing import Any
 from loadercheck import twin
 from loadercheck.loaders.backends.reference import Adapter
 from loadercheck.loaders.reference import Loader
+from loadercheck.loaders.reference.job import Task
 from loadercheck.loaders.reference.team import Team
 
 
 class IgnoresTimeout(Team):
-    def collect(self, number: int, timeout: float) -> tuple[Any, BaseException | None]:
-        return super().collect(number, 0)
+    def collect(self, task: Task, timeout: float) -> tuple[Any, BaseException | None]:
+        return super().collect(task, 0)
 
 
 class FaultyLoader(Loader):

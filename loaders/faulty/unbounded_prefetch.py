@@ -17,8 +17,8 @@ class PrefetchesEverything(LoaderIterator):
 
     def take(self) -> tuple[Task, Any, BaseException | None]:
         assert self.team is not None
-        while any(member.owed for member in self.team.members):
-            self.team._listen(0.1)
+        while sum(len(worker.answers) for worker in self.team.workers) < len(self.pending):
+            self.team.receive(0.1)
         return super().take()
 
 

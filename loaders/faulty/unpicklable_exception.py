@@ -8,6 +8,8 @@ from loadercheck.loaders.backends.reference import Adapter
 from loadercheck.loaders.reference import Loader
 from loadercheck.loaders.reference.worker import Worker
 
+from .unpicklable_sample import WaitsForTheMissingAnswer
+
 
 class DropsUnpicklableError(Worker):
     def report_error(self, error: BaseException) -> None:
@@ -20,6 +22,7 @@ class DropsUnpicklableError(Worker):
 
 
 class FaultyLoader(Loader):
+    team_class = WaitsForTheMissingAnswer
     worker_class = DropsUnpicklableError
 
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 import multiprocessing
 import numbers
+from collections.abc import Iterator
 from multiprocessing.context import BaseContext
-from types import GeneratorType
+from types import FunctionType, GeneratorType
 from typing import Any
 
 import numpy as np
@@ -48,6 +49,12 @@ def iterable(name: str, value: Any) -> Any:
     return value
 
 
+def choice(name: str, value: Any, allowed: tuple[str, ...]) -> str:
+    if not isinstance(value, str) or value not in allowed:
+        raise ValueError(f"{name} must be one of {allowed}, not {value!r}")
+    return value
+
+
 def refuse_with(reason: str, **given: bool) -> None:
     """Refuse the first of the named arguments that was given."""
     for name, present in given.items():
@@ -69,12 +76,23 @@ def context(value: Any) -> Any:
     return multiprocessing.get_context(value)
 
 
+def is_iterable_dataset(dataset: Any) -> bool:
+    """Say whether `dataset` is torch's or Hugging Face's IterableDataset, importing neither."""
+    return any(base.__name__ == "IterableDataset" for base in type(dataset).__mro__)
+
+
+def is_one_shot(dataset: Any) -> bool:
+    """Say whether `dataset` is an iterator with no `__iter__` of its own that could rewind it."""
+    method = getattr(type(dataset), "__iter__", None)
+    inherited = method is Iterator.__iter__ or not isinstance(method, FunctionType)
+    return isinstance(dataset, Iterator) and inherited
+
+
 def kind_of(dataset: Any, has_sampler: bool) -> Kind:
     cls = type(dataset)
     if cls is GeneratorType:
         raise TypeError("a generator can be read only once: pass an object whose __iter__ makes it")
-    # torch's IterableDataset inherits a __getitem__ that only raises.
-    streams = any(base.__name__ == "IterableDataset" for base in cls.__mro__)
+    streams = is_iterable_dataset(dataset)  # It inherits a __getitem__ that only raises.
     if not streams and hasattr(cls, "__getitem__") and (has_sampler or hasattr(cls, "__len__")):
         return Kind.MAP
     if hasattr(cls, "__iter__"):

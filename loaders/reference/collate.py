@@ -63,7 +63,7 @@ class Collator:
 
     def stack(self, values: Sequence[Any], path: str) -> Any:
         first = values[0]
-        if type(first) is np.ndarray and _plain_arrays(values):
+        if type(first) is np.ndarray and plain_arrays(values):
             # Their bytes end to end are the batch, and joining is quicker than NumPy.
             with suppress(TypeError):  # One of them is not contiguous.
                 return np.ndarray(
@@ -85,7 +85,7 @@ class Collator:
                 row = max(range(len(values)), key=lambda row: max(values[row], ~values[row]))
                 message = f"sample {self.names[row]!r} does not fit int64{_at(path)}"
                 raise OverflowError(message) from None
-        if _is_tensor(first):
+        if is_tensor(first):
             return sys.modules["torch"].stack(list(values))
         keys = _keys(first)
         if keys is None:
@@ -126,14 +126,14 @@ class _Column:
     def finish(self) -> Any:
         if self.rows is not None:
             return (
-                sys.modules["torch"].from_numpy(self.rows) if _is_tensor(self.first) else self.rows
+                sys.modules["torch"].from_numpy(self.rows) if is_tensor(self.first) else self.rows
             )
         if self.fields:
             return _assemble(self.first, [field.finish() for field in self.fields.values()])
         return self.collator.stack(self.values, self.path)
 
 
-def _plain_arrays(values: Sequence[Any]) -> bool:
+def plain_arrays(values: Sequence[Any]) -> bool:
     shape, dtype, array = values[0].shape, values[0].dtype, np.ndarray
     for each in values:
         if type(each) is not array or each.dtype is not dtype or each.shape != shape:
@@ -147,7 +147,7 @@ def _plainly_alike(values: Sequence[Any]) -> bool:
     kind = type(first)
     if len(set(map(type, values))) > 1:
         return False
-    if _is_tensor(first):
+    if is_tensor(first):
         count = len(values)
         shapes, dtypes = [each.shape for each in values], [each.dtype for each in values]
         return shapes.count(first.shape) == count and dtypes.count(first.dtype) == count
@@ -166,7 +166,7 @@ def _form(value: Any) -> tuple[Any, ...]:
         return ("str" if isinstance(value, str) else "bytes",)
     if isinstance(value, (np.generic, *_NUMBERS)):
         return ("array", _dtype(value), ())
-    if _is_tensor(value):
+    if is_tensor(value):
         return ("tensor", value.dtype, tuple(value.shape))
     if _is_mapping(value):
         return ("mapping", set(value))
@@ -199,7 +199,7 @@ def _is_masked(value: Any) -> bool:
     return isinstance(value, getattr(sys.modules.get("numpy.ma"), "MaskedArray", ()))
 
 
-def _is_tensor(value: Any) -> bool:
+def is_tensor(value: Any) -> bool:
     return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
 
 
@@ -210,7 +210,7 @@ def _is_mapping(value: Any) -> bool:
 
 
 def _keys(value: Any) -> Sequence[Any] | None:
-    if isinstance(value, _LEAVES) or _is_tensor(value):
+    if isinstance(value, _LEAVES) or is_tensor(value):
         return None
     if _is_mapping(value):
         return list(value)

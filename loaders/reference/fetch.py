@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import reprlib
 from contextvars import ContextVar
-from itertools import islice
+from copy import copy
 from typing import Any, Iterator, NamedTuple, NoReturn, Sequence
 
 import numpy as np
 
 from .collate import Allocate, Collator
 from .errors import add_note
+from .generators import KeptGenerators
 from .job import Job, Kind, Signal, Task
+from .streams import Receipt, StreamReader
 
 
 class WorkerInfo(NamedTuple):
@@ -58,16 +60,18 @@ class Fetcher:
         self.worker_id = worker_id
         self.allocate = allocate
         self.seeder = job.seeder_class(job.dataset, job.collate_fn)
-        self._stream: Iterator[Any] = iter(())
-        self._run: int | None = None
-        self._batches_read = 0
+        self._stream: tuple[int, StreamReader] | None = None
+        held = () if job.kind is Kind.MAP else self.seeder.find_generators([job.dataset])
+        self._kept = KeptGenerators(held)
 
     def fetch(self, task: Task) -> Any:
-        """Return the batch that `task` asks for, or `Signal.END` past the end of a stream."""
+        """Return the batch that `task` asks for. That of a stream comes with a `Receipt`."""
         try:
             if self.job.kind is not Kind.MAP:
-                return self._fetch_streamed(task)
+                return self.fetch_streamed(task)
             self.seed(task, self.job.rank, task.number)
+            if self.job.batched and self.has_getitems():
+                return self._fetch_at_once(task.indices)
             return self.collate(self.samples(task.indices), task.indices)
         except StopIteration as error:
             return self.stopped(error)
@@ -93,9 +97,6 @@ class Fetcher:
     def samples(self, indices: Sequence[Any]) -> Iterator[Any]:
         """Yield the samples at `indices`. An exception learns which one it came from."""
         dataset = self.job.dataset
-        if self.job.batched and getattr(type(dataset), "__getitems__", None):
-            yield from self._samples_at_once(indices)
-            return
         for index in indices:
             try:
                 sample = dataset[index]
@@ -106,75 +107,73 @@ class Fetcher:
                 raise
             yield sample
 
-    def _samples_at_once(self, indices: Sequence[Any]) -> Any:
+    def has_getitems(self) -> bool:
+        return bool(getattr(type(self.job.dataset), "__getitems__", None))
+
+    def _fetch_at_once(self, indices: Sequence[Any]) -> Any:
         try:
-            samples = self.job.dataset.__getitems__(list(indices))
+            loaded = self.job.dataset.__getitems__(copy(indices))
         except Exception as error:
             add_note(error, f"while loading {name_samples(indices)}")
-            if isinstance(error, StopIteration):
-                raise _Stopped from error
             raise
-        if len(samples) != len(indices):
-            raise ValueError(f"__getitems__ gave {len(samples)} for {name_samples(indices)}")
-        return samples
+        self.check_getitems(loaded, indices)
+        if self.job.collate_fn is None:
+            return self.collate(iter(loaded), indices)
+        return self.call_collate_fn(loaded, indices)  # As it is: it may be a batch already.
+
+    def check_getitems(self, loaded: Any, indices: Sequence[Any]) -> None:
+        """Refuse a result that is neither the samples nor, given a collate_fn, a ready batch."""
+        if self.job.collate_fn is not None:
+            if not isinstance(loaded, list) or _are_columns(loaded, len(indices)):
+                return
+        elif hasattr(loaded, "keys"):
+            raise TypeError(
+                f"__getitems__ gave a {type(loaded).__name__}, not a list of samples: if that is "
+                "a ready batch, pass a collate_fn that returns it"
+            )
+        if len(loaded) != len(indices):
+            raise ValueError(f"__getitems__ gave {len(loaded)} for {name_samples(indices)}")
 
     def collate(self, samples: Iterator[Any], names: Sequence[Any]) -> Any:
-        collate_fn = self.job.collate_fn
         try:
-            if collate_fn is None and self.job.batched:
+            if self.job.collate_fn is None and self.job.batched:
                 return self.collator_class(names, self.allocate).collate(samples)
             loaded = list(samples) if self.job.batched else next(samples)
         except _Stopped as carrier:
             return self.stopped(carrier.__cause__ or carrier)
+        return self.call_collate_fn(loaded, names)
+
+    def call_collate_fn(self, loaded: Any, names: Sequence[Any]) -> Any:
         try:
-            return loaded if collate_fn is None else collate_fn(loaded)
+            return self.apply_collate_fn(loaded)
         except Exception as error:
             add_note(error, f"while collating {name_samples(names)}")
             raise
 
-    def stream_batch(self, number: int) -> int:
-        """Return which batch of this worker's own stream is batch `number` of the epoch."""
-        if self.job.kind is Kind.SHARDED:
-            return number // max(self.job.num_workers, 1)
-        return number
+    def apply_collate_fn(self, loaded: Any) -> Any:
+        return loaded if self.job.collate_fn is None else self.job.collate_fn(loaded)
 
-    def _fetch_streamed(self, task: Task) -> Any:
+    def fetch_streamed(self, task: Task) -> tuple[Any, Receipt]:
         job = self.job
-        sharded = job.kind is Kind.SHARDED
-        # A strided stream gets the same draws in every worker of every rank. If it shuffles,
-        # they must all see one order for their shares to add up.
-        rank, worker = (job.rank, self.worker_id) if sharded else (0, 0)
-        offset, stride = (0, 1) if sharded else (job.rank, job.world_size)
-        size = (job.batch_size or 1) * stride
-        if self._run != task.run:
-            self.seed(task, rank, (worker, "start"))
-            self._stream, self._run, self._batches_read = iter(job.dataset), task.run, 0
-        wanted = self.stream_batch(task.number)
-        while True:
-            start = self._batches_read * size
-            self.seed(task, rank, (worker, self._batches_read))
-            chunk = self._read(start, size)
-            self._batches_read += 1
-            if self._batches_read > wanted or not chunk:
-                break
-        samples = chunk[offset::stride]
-        if not samples or (job.drop_last and len(chunk) < size):
-            return Signal.END
-        if stride > 1:
+        if self._stream is None or self._stream[0] != task.run:
+            reader = StreamReader(job, task, self.worker_id, self.seeder, self._kept)
+            self._stream = task.run, reader
+        # Workers with streams of their own take turns.
+        turns = max(job.num_workers, 1) if job.kind is Kind.SHARDED else 1
+        placed, receipt = self._stream[1].read(task.number // turns)
+        if task.replay or not placed:
+            return Signal.END, receipt
+        if job.kind is Kind.STRIDED and job.world_size > 1:
             self.seed(task, job.rank, task.number)
-        return self.collate(iter(samples), range(start + offset, start + len(chunk), stride))
+        places, samples = zip(*placed)
+        return self.collate(iter(samples), places), receipt
 
-    def _read(self, start: int, size: int) -> list[Any]:
-        chunk: list[Any] = []
-        try:
-            for sample in islice(self._stream, size):
-                chunk.append(sample)
-        except Exception as error:
-            add_note(error, f"while loading sample {start + len(chunk)} of the stream")
-            raise
-        if len(chunk) < size:
-            self._stream = iter(())  # Some iterators start again when asked after their end.
-        return chunk
+
+def _are_columns(loaded: list[Any], rows: int) -> bool:
+    try:
+        return bool(loaded) and all(len(column) == rows for column in loaded)
+    except TypeError:
+        return False
 
 
 class _Stopped(Exception):
@@ -182,7 +181,7 @@ class _Stopped(Exception):
 
 
 def _raise_stopped(error: BaseException) -> NoReturn:
-    where = " ".join(getattr(error, "__notes__", ["while starting the stream"]))
+    where = " ".join(getattr(error, "__notes__", ["while loading"]))
     raise RuntimeError(f"{error!r} was raised {where}; this is not the end of the data") from error
 
 

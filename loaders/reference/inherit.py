@@ -15,13 +15,14 @@ from multiprocessing import reduction
 from typing import Any
 
 from .errors import add_note
+from .generators import global_generators
 from .job import Job
 from .memory import anonymous_file, consume_file
 
 _F_SETSIG = 10
 
 
-class Parcel:
+class JobTransfer:
     """Carries the job. A forked worker inherits it; any other gets a pickle in a file.
 
     multiprocessing would unpickle it before the worker could report an error, and would wait for
@@ -35,7 +36,7 @@ class Parcel:
     def __reduce__(self) -> tuple[Any, ...]:
         # Locks and shared values let themselves be pickled only now, while a process is started.
         file = io.BytesIO()
-        pickler = reduction.ForkingPickler(file, pickle.HIGHEST_PROTOCOL)
+        pickler = _JobPickler(file, pickle.HIGHEST_PROTOCOL)
         # The memo keeps temporaries alive. torch.Generator makes one, and passes its descriptor.
         self._held.callback(pickler.clear_memo)
         try:
@@ -45,13 +46,33 @@ class Parcel:
             raise
         fd = anonymous_file(file.getvalue())
         self._held.callback(os.close, fd)
-        return Parcel, (None, reduction.DupFd(fd))
+        return JobTransfer, (None, reduction.DupFd(fd))
 
     def open(self) -> Job:
         return self._job or pickle.loads(consume_file(self._file.detach()))
 
-    def close(self) -> None:
+    def __enter__(self) -> JobTransfer:
+        return self
+
+    def __exit__(self, *exc_info: object) -> None:
         self._held.close()
+
+
+class _JobPickler(reduction.ForkingPickler):
+    """A transform such as `np.random.rand` must draw from the worker's generator, not a copy."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._places = {id(each): place for place, each in enumerate(global_generators())}
+
+    def reducer_override(self, value: object) -> Any:
+        place = self._places.get(id(value))
+        return NotImplemented if place is None else (_global_generator, (place, type(value)))
+
+
+def _global_generator(place: int, kind: type) -> Any:
+    """`kind` is passed so that unpickling it imports the generator's library."""
+    return global_generators()[place]
 
 
 def read_only_files() -> dict[int, tuple[int, int]]:
@@ -87,7 +108,7 @@ def reopen(files: dict[int, tuple[int, int]]) -> None:
 
 
 def die_when_closed(fd: int) -> None:
-    """Have the kernel kill this process when the other end of the pipe `fd` closes.
+    """Have the kernel kill this process when the other end of the socket `fd` closes.
 
     This needs no thread, so it works while native code holds the GIL. PR_SET_PDEATHSIG would
     fire when the forking thread ended, and under forkserver would watch the wrong process.

@@ -4,24 +4,28 @@ from __future__ import annotations
 
 import threading
 from collections import deque
-from contextlib import suppress
 from itertools import count
-from typing import Any
+from typing import Any, Optional, Tuple
 
 from .errors import Courier, Report, UnreadableBatch, add_note, message_of
 from .fetch import Fetcher, name_samples
 from .job import Kind, Position, Signal, Task
 from .order import Order
 from .roster import Roster
-from .team import Disbanded, Team
+from .streams import StreamChecker
+from .team import Team, WorkersStopped
 
+Outcome = Tuple[Task, Any, Optional[BaseException]]  # A task, with its batch or its error.
 _runs = count()
 
 
 class LoaderIterator:
     """Owns all that it needs, and is in no reference cycle, so dropping it frees its workers."""
 
+    checker_class = StreamChecker
     team: Team | None = None
+    _failure: str | None = None
+    _had_error = False
 
     def __init__(
         self, order: Order, roster: Roster, position: Position, prefetch: int, timeout: float
@@ -29,17 +33,28 @@ class LoaderIterator:
         self.job, self.roster, self.position = order.job, roster, position
         self.order, self.prefetch, self.timeout = order, prefetch, timeout
         self.pending: deque[Task] = deque()  # Planned, and not yet handed to the caller.
+        self.checker = None if self.job.kind is Kind.MAP else self.checker_class(self.job, position)
+        self.run = next(_runs)
+        self.lock = threading.RLock()
         self._plan = order.batches(position)
         self._plan_error: Report | None = None
-        self._numbers = count(position.batch)
-        self._run = next(_runs)
-        self._ends = 0
-        self._failure: str | None = None
+        self._first = position.batch
+        self._numbers = count(self._first - self.replays())
         self._fetcher: Fetcher | None = None
-        self._lock = threading.RLock()
         if self.job.num_workers:
-            with suppress(Disbanded):  # By another thread. The first call will notice.
-                self._engage()
+            try:
+                self._acquire_workers()
+            except BaseException as fatal:
+                if not self._only_stopped(fatal):
+                    self._abort(fatal)
+                    raise
+
+    def replays(self) -> bool:
+        """Say whether to ask for the last batch before a resume again, to see that it is there."""
+        job, position = self.job, self.position
+        # Another rank's count says nothing of this rank's own stream.
+        foreign = job.kind is Kind.SHARDED and job.world_size > 1 and position.rank != job.rank
+        return job.kind is not Kind.MAP and position.batch > 0 and not foreign
 
     def __iter__(self) -> LoaderIterator:
         return self
@@ -48,20 +63,25 @@ class LoaderIterator:
         self.release()
 
     def __next__(self) -> Any:
-        with self._lock:
-            while not self.position.finished:
-                if self._failure is not None:
-                    return self.after_failure(self._failure)
-                if self.roster.closed:
-                    raise RuntimeError("the loader is closed")
-                batch = self._step()
-                if batch is not Signal.END:
+        position, error, before = self.position, None, {}
+        # Ctrl-C can land on any line. A batch that it costs must not count as delivered.
+        try:
+            with self.lock:
+                before = vars(position).copy()
+                batch, error = self.next_batch()
+                if error is None:
                     return batch
-            raise StopIteration
+            raise error
+        except BaseException as raised:
+            if raised is not error:
+                vars(position).update(before)
+                self._abort(raised)
+            del error  # Its traceback holds this frame, which would make a cycle.
+            raise
 
-    def after_failure(self, failure: str) -> Any:
+    def after_failure(self, failure: str) -> BaseException:
         """Answer a caller who asks again. StopIteration would pass for a complete epoch."""
-        raise RuntimeError(f"this iterator cannot continue after {failure}")
+        return RuntimeError(f"this iterator cannot continue after {failure}")
 
     def has_room(self) -> bool:
         """Say whether another batch may be asked for ahead of the caller."""
@@ -69,70 +89,110 @@ class LoaderIterator:
 
     def record(self, task: Task) -> None:
         """Count a batch when the caller gets it, not when it is fetched ahead."""
-        self.position.batch = task.number + 1
-        self.position.last_indices, self.position.checksum = task.indices, None
+        position = self.position
+        position.batch, position.last_indices = task.number + 1, task.indices
+        position.checksum = None if self.checker is None else self.checker.checksum
+        position.rank = self.job.rank
 
     def release(self) -> None:
         team, self.team = self.team, None
         if team is not None:
+            if self._failure is not None:
+                team.stop()  # It may have been interrupted halfway through a message.
             self.roster.release(team)
 
-    def take(self) -> tuple[Task, Any, BaseException | None]:
+    def take(self) -> Outcome:
         """Wait for the oldest pending task, and return it with its batch or its error."""
         assert self.team is not None
-        batch, error = self.team.collect(self.pending[0].number, self.timeout)
-        if isinstance(error, UnreadableBatch) and self.pending[0].indices:
-            add_note(error, f"while receiving {name_samples(self.pending[0].indices)}")
+        task = self.pending[0]
+        batch, error = self.team.collect(task, self.timeout)
+        if isinstance(error, UnreadableBatch) and len(task.indices):
+            add_note(error, f"while receiving {name_samples(task.indices)}")
         return self.pending.popleft(), batch, error
 
-    def _step(self) -> Any:
-        """Return the next batch, or `Signal.END` if this turn has brought none."""
-        try:
-            outcome = self._from_workers() if self.job.num_workers else self._from_here()
-        except Disbanded:
-            return Signal.END
-        except BaseException as fatal:
-            self._abort(fatal)
-            raise
-        if outcome is None:
-            self._finish()
-            return Signal.END
-        task, batch, error = outcome
-        if error is not None:
-            # As with DataLoader, the caller may go on to the next batch. A stream has none.
-            if self.job.kind is not Kind.MAP:
-                self._abort(error)
-            try:
-                raise error
-            finally:
-                del error, outcome  # Its traceback holds this frame, which would make a cycle.
-        self._ends = self._ends + 1 if batch is Signal.END else 0
-        if batch is not Signal.END:
-            self.record(task)
-        elif self._ends >= (self.job.num_workers if self.job.kind is Kind.SHARDED else 1):
-            self._plan = iter(())
-            self.pending.clear()
-        return batch
-
-    def _from_here(self) -> tuple[Task, Any, BaseException | None] | None:
-        if not self.pending and not self._plan_one():
+    def next_task(self) -> Task | None:
+        indices = next(self._plan, None)
+        if indices is None:
             return None
+        position, number = self.position, next(self._numbers)
+        return Task(
+            self.run,
+            position.seed,
+            position.epoch,
+            number,
+            indices,
+            number % (self.job.num_workers or 1),
+            number < self._first,
+            bool(position.keep_seeded),
+            position.legacy_batch,
+        )
+
+    def fetcher(self) -> Fetcher:
+        """Return the fetcher that loads in this process, for a loader without workers."""
         if self._fetcher is None:
             self._fetcher = self.job.fetcher_class(self.job)
+        return self._fetcher
+
+    def next_batch(self) -> tuple[Any, BaseException | None]:
+        """Return a batch, or an error for the caller. What this raises ends the iterator."""
+        while not self.position.finished:
+            if self._failure is not None:
+                return None, self.after_failure(self._failure)
+            if self.roster.closed:
+                return None, RuntimeError("the loader is closed")
+            try:
+                outcome = self._from_workers() if self.job.num_workers else self._from_here()
+            except Exception as failure:
+                if self._only_stopped(failure):
+                    continue
+                raise
+            if outcome is None:
+                self._finish()
+                continue
+            task, batch, error = outcome
+            if error is not None:
+                self._had_error = True
+                # As with DataLoader, the caller may go on to the next batch. A stream has none.
+                if self.checker is not None:
+                    self._abort(error)
+                try:
+                    return None, error
+                finally:
+                    del error, outcome  # Its traceback leads to this frame: a cycle.
+            if self.checker is not None:
+                batch = self.checker.accept(task, *batch)
+            if batch is not Signal.END:
+                self.record(task)
+                return batch, None
+            if self.checker is None or self.checker.ended:
+                self._plan = iter(())
+                self.pending.clear()
+        return None, StopIteration()
+
+    def _only_stopped(self, error: BaseException) -> bool:
+        """Say whether `error` means only that the workers were stopped, which is noticed next."""
+        # close() in a signal handler can take the sockets away from under any line.
+        closed = self.roster.closed and isinstance(error, Exception)
+        return closed or isinstance(error, WorkersStopped)
+
+    def _from_here(self) -> Outcome | None:
+        if not self.pending and not self._plan_one():
+            return None
+        fetcher = self.fetcher()
         try:
-            batch = self._fetcher.fetch_here(self.pending[0])
+            batch = fetcher.fetch_here(self.pending[0])
         except Exception as error:
             return self.pending.popleft(), None, error
         return self.pending.popleft(), batch, None
 
-    def _from_workers(self) -> tuple[Task, Any, BaseException | None] | None:
+    def _from_workers(self) -> Outcome | None:
         if self.team is None or not self.team.running:
             if self.pending and self.job.kind is not Kind.MAP:
                 raise RuntimeError(
                     "this iterator lost its workers to newer iterators of the same loader, and "
                     "an iterable dataset cannot continue without them"
                 )
-            self._engage()
+            self._acquire_workers()
         assert self.team is not None
         if not self.pending:
             self.team.await_ready(self.timeout)
@@ -140,41 +200,47 @@ class LoaderIterator:
                 raise Courier().unpack(self._plan_error)
             return None
         outcome = self.take()
-        with suppress(Disbanded):  # The next call will notice. This batch must not be lost.
-            self._top_up()
+        try:
+            self._prefetch()
+        except WorkersStopped:
+            return outcome  # The next call will notice. This batch must not be lost.
         return outcome
 
-    def _engage(self) -> None:
+    def _acquire_workers(self) -> None:
         """Get a team, and ask it for whatever an earlier team still owed."""
         self.team = self.roster.acquire(self.position.seed, self.position.epoch)
+        self.run = next(_runs)
+        self.pending = deque(task._replace(run=self.run) for task in self.pending)
         for task in self.pending:
             self.team.submit(task)
-        self._top_up()
+        self._prefetch()
 
-    def _top_up(self) -> None:
+    def _prefetch(self) -> None:
         assert self.team is not None
         while self.has_room() and self._plan_one():
             self.team.submit(self.pending[-1])
 
     def _plan_one(self) -> bool:
         try:
-            indices = next(self._plan, None)
+            task = self.next_task() if self._plan_error is None else None
         except Exception as error:
             if not self.job.num_workers:
                 raise
             # Kept until its turn, so that the batches before it arrive at any worker count.
             # Packed, because its traceback holds this frame and would make a cycle.
-            self._plan, self._plan_error = iter(()), Courier().pack(error, "the sampler")
+            self._plan_error = Courier().pack(error, "the sampler")
             return False
-        if indices is None:
-            return False
-        position = self.position
-        self.pending.append(
-            Task(self._run, position.seed, position.epoch, next(self._numbers), indices)
-        )
-        return True
+        if task is not None:
+            self.pending.append(task)
+        return task is not None
 
     def _finish(self) -> None:
+        empty = not (self.position.batch or self._had_error)
+        if empty and self.position.had_data and not self.order.says_empty():
+            raise RuntimeError(
+                "this epoch is empty, and an earlier one was not: the stream or the sampler seems "
+                "to be readable only once. Its __iter__ must start again each time"
+            )
         self.position.finished = True
         self._fetcher = None
         self.release()
@@ -182,6 +248,4 @@ class LoaderIterator:
     def _abort(self, error: BaseException) -> None:
         self._failure = f"{type(error).__name__}: {message_of(error)}"
         self._plan_error = self._fetcher = None
-        team, self.team = self.team, None
-        if team is not None:
-            team.stop()
+        self.release()

@@ -40,6 +40,7 @@ class Job:
     num_workers: int
     rank: int
     world_size: int
+    uneven: str
     fetcher_class: type[Fetcher]
     seeder_class: type[Seeder]
     courier_class: type[Courier]
@@ -53,6 +54,11 @@ class Task(NamedTuple):
     epoch: int
     number: int
     indices: Sequence[Any]
+    worker: int = 0
+    # For streams:
+    replay: bool = False  # The batch was delivered before a resume, and is only to be checked.
+    keep_seeded: bool = False
+    legacy_batch: int | None = None
 
 
 @dataclass
@@ -63,5 +69,11 @@ class Position:
     epoch: int = 0
     batch: int = 0
     last_indices: Sequence[Any] = ()
-    checksum: int | None = None  # Of `last_indices`, in a position that was loaded from a state.
+    checksum: int | None = None  # Of a stream so far, or of the last indices in a loaded state.
     finished: bool = False
+    rank: int | None = None  # The rank that counted the batches, if that is known.
+    keep_seeded: bool | None = None  # Whether a stream keeps its seeded generators. None: decide.
+    # The first release split no batches to even out the ranks. In an epoch that it began, this is
+    # how many it had delivered: those cannot be split now, and no sample may change ranks.
+    legacy_batch: int | None = None
+    had_data: bool = False  # Whether an earlier epoch had a batch.

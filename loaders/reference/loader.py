@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any, Callable, Iterable
 
 from . import arguments as check
+from . import ranks
 from .collate import default_collate
 from .errors import Courier
 from .fetch import Fetcher
@@ -20,6 +21,7 @@ from .team import Team
 from .worker import Worker
 
 STATE_VERSION = 1
+_STATE_KEYS = {"seed", "epoch", "batch", "checksum", "settings"}
 
 
 class Loader:
@@ -27,7 +29,8 @@ class Loader:
 
     The arguments that it shares with torch's DataLoader mean the same. `seed` decides the order
     and every random draw, at any worker count. `rank` and `world_size` select one of several
-    disjoint shares. Each `iter()` starts the next epoch.
+    disjoint shares, and `uneven` says what to do if those cannot have the same number of batches.
+    Each `iter()` starts the next epoch.
     """
 
     # Each of these has one job, and a subclass may replace it.
@@ -59,6 +62,7 @@ class Loader:
         seed: int | None = None,
         rank: int = 0,
         world_size: int = 1,
+        uneven: str = "warn",
     ) -> None:
         if batch_size is not None:
             batch_size = check.integer("batch_size", batch_size, 1)
@@ -101,6 +105,13 @@ class Loader:
                 multiprocessing_context=multiprocessing_context is not None,
             )
 
+        uneven = check.choice("uneven", uneven, ranks.UNEVEN)
+        if kind is Kind.SHARDED and world_size > 1:
+            if uneven == "warn":
+                ranks.warn_uneven("the dataset shards itself, so the loader cannot even them out")
+            elif uneven != "allow":
+                raise ValueError(f"uneven={uneven!r} cannot be used with shards_itself")
+
         if collate_fn is default_collate and batch_size is not None:
             collate_fn = None  # The same result, by the path that stacks into shared memory.
         self._job = Job(
@@ -114,6 +125,7 @@ class Loader:
             num_workers=num_workers,
             rank=rank,
             world_size=world_size,
+            uneven=uneven,
             fetcher_class=self.fetcher_class,
             seeder_class=self.seeder_class,
             courier_class=self.courier_class,
@@ -124,6 +136,8 @@ class Loader:
         self._roster = self.roster_class(
             self._job, context, persistent, self.team_class, self.worker_class
         )
+        self._seeded = seed is not None
+        self._iterated = False
         seed = self.default_seed() if seed is None else check.integer("seed", seed, 0)
         self._next = Position(seed)
         self._newest: Position | None = None
@@ -167,14 +181,59 @@ class Loader:
         return len(self._order)
 
     def __iter__(self) -> LoaderIterator:
+        with self._roster.lock:  # Two threads must not take the same epoch.
+            self._check_new_epoch()
+            last = self._newest
+            position = replace(
+                self._next,
+                keep_seeded=self.keeps_seeded(self._next),
+                had_data=last is not None and (last.had_data or last.batch > 0),
+            )
+            self._iterated = True
+            iterator = self.iterator_class(
+                self._order, self._roster, position, self._prefetch, self._timeout
+            )
+            self._newest, self._next = position, self.following(position)
+            return iterator
+
+    def check_rereadable(self) -> None:
+        """Refuse a second epoch over an iterator. Workers that start anew get unread copies."""
+        job = self._job
+        consumes = job.kind is not Kind.MAP and (self._roster.persistent or not job.num_workers)
+        if consumes and check.is_one_shot(job.dataset):
+            raise RuntimeError(
+                f"a {type(job.dataset).__name__} can be read only once, and an earlier epoch has "
+                "read from it: pass an object whose __iter__ makes a new one"
+            )
+
+    def _check_new_epoch(self) -> None:
+        job = self._job
         if self._roster.closed:
             raise RuntimeError("the loader is closed")
-        position = replace(self._next)
-        iterator = self.iterator_class(
-            self._order, self._roster, position, self._prefetch, self._timeout
+        if self._iterated:
+            self.check_rereadable()
+        if job.world_size == 1:
+            sampler = self.sampler if self.batch_sampler is None else self.batch_sampler
+            streams = job.kind is not Kind.MAP
+            ranks.warn_if_undivided(job.dataset, sampler, streams, "pass rank and world_size")
+
+    def keeps_seeded(self, position: Position) -> bool:
+        """Say whether a stream keeps the generators that were seeded for it.
+
+        It must whenever it may be dividing itself. Otherwise the loader's `seed` decides all.
+        """
+        job = self._job
+        if position.keep_seeded is not None or job.kind is Kind.MAP:
+            return bool(position.keep_seeded)
+        if job.world_size > 1:
+            return job.kind is Kind.SHARDED
+        return (
+            not self._seeded
+            or (job.kind is Kind.SHARDED and job.num_workers > 1)
+            or check.is_iterable_dataset(job.dataset)
+            or ranks.process_group()[1] > 1
+            or os.environ.get("WORLD_SIZE", "1") != "1"
         )
-        self._newest, self._next = position, self.following(position)
-        return iterator
 
     def close(self) -> None:
         """Stop every worker now. Batches stay valid; unfinished iterators raise."""
@@ -200,6 +259,9 @@ class Loader:
             "batch": position.batch,
             "checksum": checksum(position.last_indices) or position.checksum,
             "settings": self._settings(),
+            "rank": position.rank,
+            "keep_seeded": self.keeps_seeded(position),
+            "legacy_batch": position.legacy_batch,
         }
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
@@ -208,7 +270,7 @@ class Loader:
             raise TypeError(f"a state is a dict from state_dict(), not {type(state).__name__}")
         if state.get("version") != STATE_VERSION:
             raise ValueError(f"the state has version {state.get('version')!r}, not {STATE_VERSION}")
-        missing = sorted(self.state_dict().keys() - state.keys())
+        missing = sorted(_STATE_KEYS - state.keys())
         if missing or not isinstance(state["settings"], Mapping):
             raise ValueError(f"the state lacks {', '.join(missing) or 'settings'}")
         for name, ours in self._settings().items():
@@ -219,7 +281,15 @@ class Loader:
             check.integer(f"the state's {name}", state[name], 0)
             for name in ("seed", "epoch", "batch")
         )
-        self._next, self._newest = Position(seed, epoch, batch, checksum=state["checksum"]), None
+        # The first release wrote none of these keys.
+        position = Position(seed, epoch, batch, checksum=state["checksum"], rank=state.get("rank"))
+        position.keep_seeded = check.flag("the state's keep_seeded", state.get("keep_seeded"))
+        legacy_batch = state.get("legacy_batch", batch)
+        if legacy_batch is not None:
+            position.legacy_batch = check.integer("the state's legacy_batch", legacy_batch, 0)
+        elif not position.keep_seeded:
+            self._seeded = True  # Later epochs go on as they would have for the loader that saved.
+        self._next, self._newest = position, None
 
     def _settings(self) -> dict[str, Any]:
         """What must be unchanged for a count of batches to mean the same samples."""

@@ -31,7 +31,7 @@ class Roster:
         self.closed = False
         self.idle: Team | None = None
         self._teams: weakref.WeakSet[Team] = weakref.WeakSet()
-        self._lock = threading.RLock()
+        self.lock = threading.RLock()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy of a loader starts workers of its own."""
@@ -39,10 +39,9 @@ class Roster:
         return type(self), (self.job, self.context, self.persistent, *classes)
 
     def acquire(self, seed: int, epoch: int) -> Team:
-        with self._lock:
+        with self.lock:
             team, self.idle = self.idle, None
             if team is not None and team.running:
-                team.forget_tasks()
                 return team
             self.make_room()
             if self.closed:
@@ -50,6 +49,8 @@ class Roster:
             team = self.team_class(self.job, self.context, self.worker_class)
             self._teams.add(team)
             team.start(seed, epoch)
+            if self.closed:  # By a signal handler, before the team was listed.
+                team.stop()
             return team
 
     def make_room(self) -> None:
@@ -70,7 +71,7 @@ class Roster:
 
     def close(self) -> None:
         self.closed = True  # Before the lock, whose holder may be waiting for room.
-        with self._lock:
+        with self.lock:
             self.idle = None
             for team in list(self._teams):
                 team.stop()

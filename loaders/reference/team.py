@@ -1,4 +1,4 @@
-"""The parent's side of a set of workers: start them, hear from them, stop them."""
+"""The parent's side of a set of workers: start them, exchange messages with them, stop them."""
 
 from __future__ import annotations
 
@@ -8,15 +8,15 @@ import signal
 import threading
 import time
 import weakref
-from collections import deque
-from contextlib import ExitStack, suppress
-from multiprocessing import Pipe, util
-from typing import Any
+from contextlib import suppress
+from multiprocessing import util
+from typing import Any, Sequence
 
 from . import inherit
 from .channel import Channel, socket_pair
 from .errors import UnreadableBatch
 from .job import Job, Task
+from .process import Answer, WorkerProcess, stop_workers
 from .transport import Packed, Unpacker
 from .worker import BATCH, BROKEN, READY, Worker
 
@@ -36,20 +36,12 @@ def _close_parent_ends() -> None:
 os.register_at_fork(after_in_child=_close_parent_ends)
 
 
-class Disbanded(Exception):
+class WorkersStopped(Exception):
     """The team was stopped while an iterator was using it."""
 
 
-class Member:
-    """One worker, as the parent sees it."""
-
-    def __init__(self, process: Any, channel: Channel, lifeline: Any, unpacker: Unpacker) -> None:
-        self.process, self.channel, self.lifeline = process, channel, lifeline
-        self.unpacker = unpacker
-        self.ready = False
-        self.answers: deque[tuple[int, Any]] = deque()
-        self.owed = 0  # Tasks that it has not answered.
-        self.unwanted = 0  # How many of those an earlier iterator sent.
+class WorkerTimeout(TimeoutError, RuntimeError):
+    """A batch took longer than `timeout`. Code written for DataLoader catches RuntimeError."""
 
 
 class Team:
@@ -62,20 +54,16 @@ class Team:
     def __init__(self, job: Job, context: Any, worker_class: type[Worker]) -> None:
         self.job, self.context, self.worker_class = job, context, worker_class
         self.courier = job.courier_class()
-        self.members: list[Member] = []
+        self.workers: list[WorkerProcess] = []
         self.last_used = time.monotonic()
-        self._by_fd: dict[int, Member] = {}
+        self._by_fd: dict[int, WorkerProcess] = {}
         self._poll = select.poll()
         self._pid = os.getpid()
         self._lock = threading.RLock()
-        self._stopped = False
-        self._finalise = self.stop_when_dropped()
-
-    def stop_when_dropped(self) -> Any:
-        """Return a function that stops the workers, and that runs by itself if nobody calls it."""
+        self._starting = self._stopped = False
         # Unlike weakref.finalize, this is skipped in a forked child, and at exit it runs before
         # multiprocessing waits for its processes.
-        return util.Finalize(self, dismiss, (self.members, self.grace), exitpriority=10)
+        util.Finalize(self, stop_workers, (self.workers, self.grace), exitpriority=10)
 
     @property
     def running(self) -> bool:
@@ -85,48 +73,55 @@ class Team:
         method = self.context.get_start_method()
         inherit.start_helpers(method)
         files = inherit.read_only_files() if method == "fork" else {}
-        # Workers inherit the mask, so Ctrl-C cannot reach one before it has chosen to ignore it.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [])
+        # Not `finally`, whose own lines an interrupt could skip.
         try:
+            self._starting = True
+            # Workers inherit the mask, so Ctrl-C cannot reach one before it chooses to ignore it.
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
             for worker_id in range(self.job.num_workers):
-                self._start_worker(worker_id, seed, epoch, files)
+                if self.running:
+                    self._start_worker(worker_id, seed, epoch, files)
+            self._starting = False
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+            if not self.running:
+                self.stop()
         except BaseException:
+            self._starting = False
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
             self.stop()
             raise
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
     def _start_worker(self, worker_id: int, seed: int, epoch: int, files: dict[int, Any]) -> None:
-        with ExitStack() as theirs, ExitStack() as ours:
-            near, far = socket_pair()
-            ours.enter_context(near)
-            theirs.enter_context(far)
-            watched, lifeline = Pipe(duplex=False)
-            ours.enter_context(lifeline)
-            theirs.enter_context(watched)
+        near, far = socket_pair()
+        # Not a Pipe, which keeps its number until after closing it. A child that another thread
+        # forked at that moment would close whatever had been given the number since.
+        watched, lifeline = socket_pair()
+        with far, watched, inherit.JobTransfer(self.job) as transfer:
             _parent_ends.update([near, lifeline])
-            parcel = inherit.Parcel(self.job)
-            theirs.callback(parcel.close)
-            worker = self.worker_class(worker_id, parcel, seed, epoch)
-            process = self.context.Process(
-                target=worker.run, args=(far, watched, files), daemon=True
+            channel = Channel(near, blocking=False)
+            worker = WorkerProcess(worker_id, channel, lifeline, self.unpacker_class())
+            self.workers.append(worker)  # Before it starts, so that stop() cannot miss it.
+            main = self.worker_class(worker_id, transfer, seed, epoch).run
+            worker.process = self.context.Process(
+                target=main, args=(far, watched, files), daemon=True
             )
-            process.start()
-            ours.pop_all()
-        member = Member(process, Channel(near, blocking=False), lifeline, self.unpacker_class())
-        self.members.append(member)
-        self._by_fd[near.fileno()] = member
+            worker.process.start()
+        self._by_fd[near.fileno()] = worker
         self._poll.register(near, select.POLLIN)
 
     def stop(self) -> None:
-        if not self.running:
+        """Stop the workers. A later call finishes what an interrupted one left."""
+        if self._pid != os.getpid():
             return
         self._stopped = True
-        for member in self.members:
-            member.channel.hang_up()  # This also wakes a thread that is waiting with the lock.
+        if self._starting:
+            return  # This is a signal handler inside start(), which will call again.
+        for worker in list(self.workers):
+            worker.channel.hang_up()  # This also wakes a thread that is waiting with the lock.
         with self._lock:
             self._by_fd.clear()
-            self._finalise()
+            stop_workers(self.workers, self.grace)
 
     def stop_if_idle(self) -> bool:
         """Stop, unless another thread is waiting for a batch. Say whether the team has stopped."""
@@ -137,153 +132,136 @@ class Team:
                 self._lock.release()
         return not self.running
 
-    def member_for(self, number: int) -> Member:
+    def worker_for(self, task: Task) -> WorkerProcess:
         if not self.running:
-            raise Disbanded
-        return self.members[number % len(self.members)]
+            raise WorkersStopped
+        return self.workers[task.worker]
 
     def submit(self, task: Task) -> None:
         with self._lock:
-            member = self.member_for(task.number)
-            member.owed += 1
-            with suppress(ConnectionError):  # Waiting for the answer will show why it has gone.
-                member.channel.send((tuple(task), member.unpacker.returned()))
-                if member.channel.unsent:
-                    self._poll.modify(member.channel.socket, select.POLLIN | select.POLLOUT)
+            worker = self.worker_for(task)
+            self._drop_stale(worker, task)
+            try:
+                worker.channel.send((tuple(task), worker.unpacker.returned()))
+            except ConnectionError:
+                return  # Waiting for the answer will show why it has gone.
+            if worker.channel.unsent:
+                self._poll.modify(worker.channel.socket, select.POLLIN | select.POLLOUT)
 
-    def collect(self, number: int, timeout: float) -> tuple[Any, BaseException | None]:
-        """Return batch `number`, or the error in its place. What this raises is fatal."""
+    def collect(self, task: Task, timeout: float) -> tuple[Any, BaseException | None]:
+        """Return the batch for `task`, or the error in its place. What this raises is fatal."""
         with self._lock:
-            member = self.member_for(number)
+            worker = self.worker_for(task)
             self.last_used = started = time.monotonic()
-            if member.answers:
-                self._listen(0)  # A death is reported at once, however many batches are waiting.
-            while not member.answers:
-                self._wait(member, started, timeout)
-            kind, content = member.answers.popleft()
+            if worker.answers:
+                self.receive(0)  # A death is reported at once, however many batches are waiting.
+            while not self._drop_stale(worker, task):
+                self._wait(worker, started, timeout)
+            self.check_answer(worker.answers[0], task)
+            kind, _, _, content = worker.answers.popleft()
             if kind != BATCH:
                 return None, self.courier.unpack(content)
             try:
-                return member.unpacker.unpack(Packed(*content)), None
+                return worker.unpacker.unpack(Packed(*content)), None
             except Exception as error:
-                failure = UnreadableBatch(f"batch {number} cannot be unpickled: {error!r}")
+                failure = UnreadableBatch(f"batch {task.number} cannot be unpickled: {error!r}")
                 failure.__cause__ = error.with_traceback(None)
                 return None, failure
+
+    def first_answered(self, tasks: Sequence[Task], timeout: float) -> Task:
+        """Wait until one of `tasks`, which are all that are outstanding, can be collected."""
+        with self._lock:
+            started = time.monotonic()
+            oldest: dict[int, Task] = {task.worker: task for task in reversed(tasks)}
+            while True:
+                for task in sorted(oldest.values(), key=lambda task: task.number):
+                    if self._drop_stale(self.worker_for(task), task):
+                        return task
+                self._wait(self.worker_for(tasks[0]), started, timeout)
 
     def await_ready(self, timeout: float) -> None:
         """Hear from every worker, so that even one with nothing to do reports a failed start."""
         with self._lock:
             started = time.monotonic()
-            for member in list(self.members):
-                while not member.ready:
-                    self._wait(member, started, timeout)
+            for worker in list(self.workers):
+                while not worker.ready:
+                    self._wait(worker, started, timeout)
 
-    def forget_tasks(self) -> None:
-        """Make sure that no answer meant for the last iterator reaches the next."""
-        for member in self.members:
-            member.unwanted = member.owed
-            while member.answers:
-                _drop(member, *member.answers.popleft())
+    def is_stale(self, answer: Answer, task: Task) -> bool:
+        """Say whether `answer` was meant for an earlier iterator than the one that has `task`."""
+        return answer.run != task.run
 
-    def _wait(self, member: Member, started: float, timeout: float) -> None:
+    def check_answer(self, answer: Answer, task: Task) -> None:
+        if answer.number != task.number:
+            raise RuntimeError(
+                f"worker {task.worker} sent batch {answer.number} when batch {task.number} was due"
+            )
+
+    def _drop_stale(self, worker: WorkerProcess, task: Task) -> bool:
+        """Drop what an earlier iterator left, and say whether an answer remains."""
+        while worker.answers and self.is_stale(worker.answers[0], task):
+            stale = worker.answers.popleft()
+            slot = Packed(*stale.content).slot if stale.kind == BATCH else None
+            if slot is not None:
+                worker.unpacker.give_back(slot)
+        return bool(worker.answers)
+
+    def _wait(self, worker: WorkerProcess, started: float, timeout: float) -> None:
         left = started + timeout - time.monotonic() if timeout else _LOOK_EVERY
-        if self._listen(min(max(left, 0), _LOOK_EVERY)):
+        if self.receive(min(max(left, 0), _LOOK_EVERY)):
             return
-        for other in self.members:
-            if other.process.exitcode is not None:
-                self._listen(0)  # Its last words may explain it.
+        for other in self.workers:
+            if other.exit_status() is not None:
+                self.receive(0)  # Its last message may explain it.
                 self.worker_died(other)
         if left <= 0:
-            self.timed_out(member, timeout)
+            self.timed_out(worker, timeout)
 
-    def _listen(self, seconds: float) -> bool:
+    def receive(self, seconds: float) -> bool:
+        """Wait up to `seconds` for the workers' sockets, and say whether any was ready."""
         events = self._poll.poll(seconds * 1000) if self.running else []
-        if not self.running:
-            raise Disbanded
+        if self._stopped:
+            raise WorkersStopped
         for fd, event in events:
-            member = self._by_fd[fd]
+            worker = self._by_fd[fd]
             if event & select.POLLOUT:
                 with suppress(ConnectionError):
-                    member.channel.flush()
-                if not member.channel.unsent:
+                    worker.channel.flush()
+                if not worker.channel.unsent:
                     self._poll.modify(fd, select.POLLIN)
             # After a hang-up, read to the end: the death must not wait behind its batches.
-            while event & ~select.POLLOUT and self._hear(member) and event & select.POLLHUP:
+            while event & ~select.POLLOUT and self._read(worker) and event & select.POLLHUP:
                 pass
         return bool(events)
 
-    def _hear(self, member: Member) -> bool:
+    def _read(self, worker: WorkerProcess) -> bool:
         try:
-            (kind, content), fd = member.channel.receive()
+            message, fd = worker.channel.receive()
         except EOFError:
-            kind = None
-        if kind is None:
+            message = None
+        if message is None:
             if not self.running:
-                raise Disbanded
-            self._poll.unregister(member.channel.socket)
-            self.worker_died(member)
-        elif kind == READY:
-            member.ready = True
-        elif kind == BROKEN:
-            raise self.courier.unpack(content)
+                raise WorkersStopped
+            self._poll.unregister(worker.channel.socket)
+            self.worker_died(worker)
+            return False
+        answer = Answer(*message)
+        if answer.kind == READY:
+            worker.ready = True
+        elif answer.kind == BROKEN:
+            raise self.courier.unpack(answer.content)
         else:
             if fd is not None:
-                member.unpacker.attach(Packed(*content).slot or 0, fd)
-            member.owed -= 1
-            if member.unwanted:
-                member.unwanted -= 1
-                _drop(member, kind, content)
-            else:
-                member.answers.append((kind, content))
-        return kind is not None
+                worker.unpacker.attach(Packed(*answer.content).slot or 0, fd)
+            worker.answers.append(answer)
+        return True
 
-    def worker_died(self, member: Member) -> None:
-        member.process.join(_STATUS_WITHIN)
-        raise RuntimeError(f"{self._name(member)} {_fate(member.process.exitcode)}")
+    def worker_died(self, worker: WorkerProcess) -> None:
+        worker.process.join(_STATUS_WITHIN)
+        raise RuntimeError(self.describe_death(worker))
 
-    def timed_out(self, member: Member, timeout: float) -> None:
-        raise WorkerTimeout(f"timed out after {timeout} seconds waiting for {self._name(member)}")
+    def describe_death(self, worker: WorkerProcess) -> str:
+        return f"{worker.name} {worker.describe_exit()}"
 
-    def _name(self, member: Member) -> str:
-        return f"worker {self.members.index(member)} (pid {member.process.pid})"
-
-
-class WorkerTimeout(TimeoutError, RuntimeError):
-    """A batch took longer than `timeout`. Code written for DataLoader catches RuntimeError."""
-
-
-def dismiss(members: list[Member], grace: float) -> None:
-    """Stop the workers, by force after `grace` seconds, and free all that they used."""
-    for member in members:
-        member.channel.hang_up()
-    deadline = time.monotonic() + grace
-    try:
-        for member in members:
-            member.process.join(max(deadline - time.monotonic(), 0))
-    finally:
-        for member in members:
-            if member.process.exitcode is None:
-                member.process.kill()
-        while members:
-            member = members.pop()
-            member.process.join()
-            member.channel.socket.close()
-            member.lifeline.close()
-            with suppress(ValueError):  # Somebody else has taken its exit status.
-                member.process.close()
-
-
-def _drop(member: Member, kind: int, content: Any) -> None:
-    slot = Packed(*content).slot if kind == BATCH else None
-    if slot is not None:
-        member.unpacker.give_back(slot)
-
-
-def _fate(exitcode: int | None) -> str:
-    if exitcode is None:
-        return "closed its connection"
-    if exitcode >= 0:
-        return f"exited unexpectedly with status {exitcode}"
-    names = {int(each): each.name for each in signal.Signals}
-    hint = ", perhaps for want of memory" if exitcode == -signal.SIGKILL else ""
-    return f"was killed by signal {-exitcode} ({names.get(-exitcode, 'unnamed')}){hint}"
+    def timed_out(self, worker: WorkerProcess, timeout: float) -> None:
+        raise WorkerTimeout(f"timed out after {timeout} seconds waiting for {worker.name}")

@@ -143,16 +143,32 @@ def _reduce_array(array: Any) -> Any:
 
 
 def _reduce_tensor(tensor: Any) -> Any:
+    """Send a plain tensor as an array. Its own pickle would copy all of its storage, twice."""
+    if vars(tensor):
+        return tensor.__reduce_ex__(4)
     try:
-        return (_tensor, (tensor.numpy(),)) if not vars(tensor) else tensor.__reduce_ex__(4)
-    except (TypeError, RuntimeError):  # NumPy has no such type, or it needs a gradient.
+        if tensor.is_contiguous():
+            return _tensor, _as_array(tensor)
+        # Keep a memory format such as channels_last.
+        axes = sorted(range(tensor.dim()), key=lambda axis: -tensor.stride(axis))
+        return _tensor, (*_as_array(tensor.permute(axes)), np.argsort(axes).tolist())
+    except (TypeError, RuntimeError):  # It is sparse, for example, or needs a gradient.
         return tensor.__reduce_ex__(4)
 
 
-def _tensor(array: Any) -> Any:
+def _as_array(tensor: Any) -> tuple[Any, Any]:
+    torch = sys.modules["torch"]
+    if tensor.dtype is torch.bfloat16 and not tensor.requires_grad:  # NumPy has no such type.
+        return tensor.view(torch.int16).numpy(), tensor.dtype
+    return tensor.numpy(), None
+
+
+def _tensor(array: Any, dtype: Any, axes: list[int] | None = None) -> Any:
     import torch
 
-    return torch.from_numpy(array)
+    tensor = torch.from_numpy(array)
+    tensor = tensor if dtype is None else tensor.view(dtype)
+    return tensor if axes is None else tensor.permute(axes)
 
 
 class _Lease(Window):

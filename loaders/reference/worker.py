@@ -8,18 +8,16 @@ import signal
 import socket
 import sys
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from . import inherit
+from . import inherit, torch_worker
 from .channel import Channel
 from .errors import Courier, add_note
 from .fetch import Fetcher, Identity, WorkerInfo, name_samples
+from .generators import entropy
 from .job import Job, Kind, Signal, Task
 from .memory import keep_freed_memory
 from .transport import Packer
-
-if TYPE_CHECKING:
-    from multiprocessing.connection import Connection
 
 # A worker first says READY or BROKEN, and then answers each task in turn with BATCH or ERROR.
 READY, BROKEN, BATCH, ERROR = range(4)
@@ -30,13 +28,16 @@ class Worker:
 
     packer_class = Packer
 
-    def __init__(self, worker_id: int, parcel: inherit.Parcel, seed: int, epoch: int) -> None:
+    def __init__(
+        self, worker_id: int, transfer: inherit.JobTransfer, seed: int, epoch: int
+    ) -> None:
         self.id = worker_id
-        self.parcel = parcel
+        self.transfer = transfer
         self.seed, self.epoch = seed, epoch
         self.courier = Courier()
+        self.task = Task(-1, seed, epoch, -1, ())
 
-    def run(self, end: socket.socket, lifeline: Connection, files: dict[int, Any]) -> None:
+    def run(self, end: socket.socket, lifeline: socket.socket, files: dict[int, Any]) -> None:
         self.die_with_parent(lifeline)
         self.set_signals()
         self.freeze_inherited_objects()
@@ -46,17 +47,18 @@ class Worker:
         with suppress(EOFError, ConnectionError):  # The parent hangs up to stop us.
             try:
                 self.reopen_files(files)
-                fetcher = self.prepare(self.parcel.open())
+                fetcher = self.prepare(self.transfer.open())
             except BaseException as error:
                 self.report_broken(error)
                 return
-            self.channel.send((READY, None))
+            self.send(READY)
             while True:
                 (task, returned), _ = self.channel.receive()
                 self.packer.take_back(returned)
-                self.answer(fetcher, Task(*task))
+                self.task = Task(*task)
+                self.answer(fetcher, self.task)
 
-    def die_with_parent(self, lifeline: Connection) -> None:
+    def die_with_parent(self, lifeline: socket.socket) -> None:
         inherit.die_when_closed(lifeline.fileno())
 
     def set_signals(self) -> None:
@@ -90,20 +92,27 @@ class Worker:
         return job.fetcher_class(job, self.id, self.packer.allocate)
 
     def initialise(self, job: Job) -> None:
+        # A stream is not told, since it would divide itself a second time.
+        if job.kind is Kind.MAP:
+            key = entropy(self.seed, self.epoch, job.rank, ("worker", self.id))
+            torch_worker.announce(job, self.id, int.from_bytes(key[:7], "little"))
         if job.worker_init_fn is not None:
             seeder = job.seeder_class()
             seeder.seed(seeder.key(self.seed, self.epoch, job.rank, ("init", self.id)))
             job.worker_init_fn(self.id)
 
+    def send(self, kind: int, content: Any = None, fd: int | None = None) -> None:
+        self.channel.send((kind, self.task.run, self.task.number, content), fd)
+
     def report_broken(self, error: BaseException) -> None:
         add_note(error, f"while starting worker {self.id}")
-        self.channel.send((BROKEN, self.courier.pack(error, self.name)))
+        self.send(BROKEN, self.courier.pack(error, self.name))
 
     def report_error(self, error: BaseException) -> None:
-        self.channel.send((ERROR, self.courier.pack(error, self.name)))
+        self.send(ERROR, self.courier.pack(error, self.name))
 
     def report_unsendable(self, error: Exception, task: Task) -> None:
-        what = name_samples(task.indices) if task.indices else f"batch {task.number}"
+        what = name_samples(task.indices) if len(task.indices) else f"batch {task.number}"
         add_note(error, f"while sending {what} from a worker")
         self.report_error(error)
 
@@ -123,4 +132,4 @@ class Worker:
         except Exception as error:
             self.report_unsendable(error, task)
             return
-        self.channel.send((BATCH, tuple(packed)), fd)
+        self.send(BATCH, tuple(packed), fd)

@@ -85,8 +85,26 @@ def test_getitems_loads_a_batch_in_one_call():
             return [len(indices)] * min(len(indices), 3)
 
     assert lists(Loader(Table(3, int), 2)) == [[2, 2], [1]]
-    with pytest.raises(ValueError, match=r"gave 3 for samples \[0, 1, 2, 3\]"):
-        list(Loader(Table(4, int), 4))
+    for collate_fn in (None, list):
+        with pytest.raises(ValueError, match=r"gave 3 for samples \[0, 1, 2, 3\]"):
+            list(Loader(Table(4, int), 4, collate_fn=collate_fn))
+
+
+@pytest.mark.parametrize("num_workers", [0, 2])
+@pytest.mark.parametrize("size", [2, 3])
+@pytest.mark.parametrize("kind", [dict, tuple, list, np.array])
+def test_getitems_may_return_a_ready_batch(kind, size, num_workers):
+    class Columns(Calls):
+        def __getitems__(self, indices):
+            columns = np.array(indices), -np.array(indices)
+            return dict(zip("xy", columns, strict=True)) if kind is dict else kind(columns)
+
+    dataset = Columns(size, int)
+    (batch,) = Loader(dataset, size, collate_fn=lambda ready: ready, num_workers=num_workers)
+    assert repr(batch) == repr(dataset.__getitems__(list(range(size))))
+    if kind is dict:
+        with pytest.raises(TypeError, match="pass a collate_fn"):
+            list(Loader(dataset, size))
 
 
 def test_worker_info_and_worker_init_fn(workers, tmp_path):
@@ -137,7 +155,7 @@ def test_ranks_get_disjoint_shares(source, drop_last):
             options["sampler"] = range(length)[::-1]
         if source == "batch_sampler":
             options = {"batch_sampler": [[index] for index in range(length)]}
-        ranks = range(world_size)
+        ranks, options["uneven"] = range(world_size), "allow"
         loaders = [Loader(range(length), rank=r, world_size=world_size, **options) for r in ranks]
         shares = [lists(loader) for loader in loaders]
         samples = sorted(sample for share in shares for batch in share for sample in batch)
@@ -178,6 +196,7 @@ def test_ranks_get_disjoint_shares(source, drop_last):
         ({"seed": 1.5}, TypeError),
         ({"rank": 2, "world_size": 2}, ValueError),
         ({"world_size": 0}, ValueError),
+        ({"uneven": "skip"}, ValueError),
         ({"shuffle": True, "dataset": Stream([])}, ValueError),
         ({"sampler": [0], "dataset": Stream([])}, ValueError),
         ({"dataset": 3}, TypeError),

@@ -130,10 +130,10 @@ def test_a_team_is_not_taken_from_a_thread_that_is_waiting_for_it(tmp_path):
     gate, log, waiting = tmp_path / "gate", Log(tmp_path / "log"), threading.Event()
 
     class Team(Loader.team_class):
-        def member_for(self, number):
+        def worker_for(self, task):
             if threading.current_thread() is not threading.main_thread():
                 waiting.set()
-            return super().member_for(number)
+            return super().worker_for(task)
 
     class Watched(Loader):
         team_class = Team
@@ -146,6 +146,37 @@ def test_a_team_is_not_taken_from_a_thread_that_is_waiting_for_it(tmp_path):
             gate.touch()
             assert batch.result() == 0
             assert flat(newer[1]) == [0, 1]
+
+
+def test_two_threads_that_start_together_get_different_epochs():
+    inside, second_asked = threading.Event(), threading.Event()
+
+    class Held(Loader):
+        def following(self, position):
+            inside.set()
+            assert second_asked.wait(PATIENCE)
+            return super().following(position)
+
+    class Announces:
+        """Stands in for the loader's lock, to show that the second thread has reached it."""
+
+        lock = threading.RLock()
+
+        def __enter__(self):
+            if inside.is_set():
+                second_asked.set()
+            self.lock.acquire()
+
+        def __exit__(self, *_):
+            self.lock.release()
+
+    loader, alone = (kind(range(64), 8, shuffle=True, seed=1) for kind in (Held, Loader))
+    loader._roster.lock = Announces()
+    with ThreadPoolExecutor(1) as pool:
+        first = pool.submit(flat, loader)
+        assert inside.wait(PATIENCE)
+        second = flat(loader)
+    assert [first.result(), second] == [flat(alone), flat(alone)]
 
 
 def test_threads_may_share_an_iterator():

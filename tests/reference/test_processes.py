@@ -13,7 +13,7 @@ from mishaps import die_leaving_a_child, kill_self, segfault
 from observe import PATIENCE, Log, alive, flat, wait_until
 from specimens import Calls, at, pid, stall_from
 
-from loadercheck.loaders.faulty.killed_worker import TrustingLoader
+from loadercheck.loaders.faulty.killed_worker import FaultyLoader
 from loadercheck.loaders.reference import Loader
 
 
@@ -54,9 +54,9 @@ def test_a_death_is_reported_ahead_of_batches_that_are_waiting():
 def test_the_twin_that_ignores_a_death_waits_although_it_asks_the_dead_worker_for_more():
     # Any other error would let the twin pass killed_worker, whenever its parent is slow.
     dataset = Calls(99, at, 5, partial(kill_self, signal.SIGKILL))
-    batches = iter(TrustingLoader(dataset, None, num_workers=2, timeout=2))
+    batches = iter(FaultyLoader(dataset, None, num_workers=2, timeout=2))
     assert [next(batches), next(batches)] == [0, 1]
-    wait_until(lambda: not alive(batches.team.members[1].process.pid))
+    wait_until(lambda: not alive(batches.team.workers[1].process.pid))
     with pytest.raises(TimeoutError):
         list(batches)
 

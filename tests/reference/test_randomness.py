@@ -1,11 +1,12 @@
 """One seed decides the order and every draw."""
 
 import random
+from functools import partial
 
 import numpy as np
 import pytest
 from observe import flat
-from specimens import Calls, Noise, Shards, Shuffled, Stream, give_generator
+from specimens import Calls, Noise, Shards, Shuffled, Stream, at, give_generator
 
 from loadercheck.loaders.reference import Loader
 
@@ -37,7 +38,7 @@ def test_new_workers_for_each_epoch_change_nothing(num_workers):
 @pytest.mark.parametrize("dataset", [Noise(14), Stream(Noise(14)), Shards(*[Noise(5)] * 4)])
 def test_no_draw_repeats_across_generators_batches_epochs_ranks_or_seeds(dataset):
     runs = [
-        epochs(dataset, seed=seed, rank=rank, world_size=2, num_workers=2 * rank)
+        epochs(dataset, seed=seed, rank=rank, world_size=2, num_workers=2 * rank, uneven="allow")
         for seed in (0, 1)
         for rank in (0, 1)
     ]
@@ -87,6 +88,13 @@ def test_a_generator_from_worker_init_fn_is_seeded_too():
     values = flat(Loader(Calls(6, int), num_workers=2, **options))
     assert values == flat(Loader(Calls(6, int), num_workers=1, **options))
     assert len(set(values)) == 6
+
+
+@pytest.mark.parametrize("function", [np.random.rand, random.random, partial(random.uniform, 0, 1)])
+def test_a_global_generator_that_is_kept_as_a_transform_stays_the_global_one(function, workers):
+    dataset = Calls(4, at, 2, function)
+    expected = list(Loader(dataset, None, seed=1))
+    assert list(Loader(dataset, None, seed=1, **workers)) == expected
 
 
 def in_a_closure(generator):

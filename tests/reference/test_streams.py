@@ -22,6 +22,7 @@ def test_a_stream_arrives_once_and_in_order_in_every_epoch(anywhere):
 def test_a_stream_is_shared_among_ranks_like_a_list(length, drop_last, num_workers):
     for rank in range(2):
         options = {"batch_size": 2, "drop_last": drop_last, "rank": rank, "world_size": 2}
+        options["uneven"] = "allow"
         streamed = Loader(Stream(range(length)), num_workers=num_workers, **options)
         assert lists(streamed) == lists(Loader(range(length), **options))
 
@@ -46,7 +47,8 @@ def test_uneven_shards_take_turns_until_the_longest_ends(workers):
 @pytest.mark.parametrize("num_workers", [0, 1, 3])
 def test_shards_cover_ranks_and_workers(num_workers):
     dataset = Shards(*[range(10 * part, 10 * part + part) for part in range(7)])
-    loaders = [Loader(dataset, 2, num_workers=num_workers, rank=r, world_size=2) for r in (0, 1)]
+    options = {"num_workers": num_workers, "world_size": 2, "uneven": "allow"}
+    loaders = [Loader(dataset, 2, rank=rank, **options) for rank in (0, 1)]
     assert sorted(flat(itertools.chain(*loaders))) == list(itertools.chain(*dataset.parts))
     assert worker_info() is None
 

@@ -12,7 +12,7 @@ from loadercheck.loaders.reference import Loader, default_collate
 torch = pytest.importorskip("torch")
 data = pytest.importorskip("torch.utils.data")
 
-from torch_specimens import Augmented, DividesItself  # noqa: E402
+from torch_specimens import Augmented, DividesItself, SeedsLazily  # noqa: E402
 
 
 def test_tensors_arrive_and_torch_is_seeded_alike_with_any_workers(workers):
@@ -27,6 +27,11 @@ def test_tensors_arrive_and_torch_is_seeded_alike_with_any_workers(workers):
         assert torch.equal(batch["draws"], wanted["draws"])
         assert batch["threads"].tolist() == [1, 1]
     assert len(set(torch.cat([batch["draws"] for batch in batches]).flatten().tolist())) == 32
+
+
+def test_a_generator_from_torchs_worker_seed_differs_by_worker_epoch_and_rank():
+    loaders = [Loader(SeedsLazily(8), 2, num_workers=2, rank=r, world_size=2) for r in (0, 1)]
+    assert len({draw for loader in loaders * 2 for draw in flat(loader)}) == 16
 
 
 def test_a_stream_that_asks_torch_for_its_worker_arrives_once(anywhere):

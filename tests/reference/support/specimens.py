@@ -3,7 +3,9 @@
 import os
 import random
 import signal
+import threading
 from functools import partial
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
@@ -150,3 +152,50 @@ def count_up(value, _):
     with value.get_lock():
         value.value += 1
         return value.value
+
+
+class Unrepeatable:
+    """A stream that shuffles in a way that no seed reaches, as WebDataset's does."""
+
+    def __init__(self, length):
+        self.length = length
+
+    def __iter__(self):
+        return iter(random.SystemRandom().sample(range(self.length), self.length))
+
+
+class ShufflesThenShards:
+    """Every copy shuffles with the generator that it was given, and keeps a share of that order.
+
+    It draws as it goes, so the copies have to agree in every batch and not only in the first.
+    """
+
+    def __init__(self, generator, share=None):
+        self.generator, self.share, self.shards_itself = generator, share, share is None
+
+    def __iter__(self):
+        left = list(range(60))
+        first, step = self.share or (worker_info().shard, worker_info().num_shards)
+        for place in range(60):
+            sample = left.pop(int(self.generator.random() * len(left)))
+            if place % step == first:
+                yield sample
+
+
+def awkward(index):
+    cycle = SimpleNamespace(lock=threading.Lock())
+    cycle.me = cycle
+    words = {f"word {number}" for number in range(20)}  # Its order differs under spawn.
+    return (
+        index,
+        words,
+        dict.fromkeys(words),
+        cycle,
+        np.array([object()]),
+        np.longdouble(1),
+        1 << 20000,
+    )
+
+
+def first_fields(samples):
+    return np.array([sample[0] for sample in samples])

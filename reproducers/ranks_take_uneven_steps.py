@@ -1,0 +1,29 @@
+"""Every rank takes the same number of steps, when a last batch can be split to allow it.
+
+Ranks exchange gradients at each step. One that has a step more than the others waits for them
+forever. With 65 samples, two ranks and batches of 32, one rank has 33 samples and the other 32.
+"""
+
+from loadercheck import Backend, WrongData, reproducer
+from loadercheck.fixtures.checks import numbers_of
+from loadercheck.fixtures.datasets import Numbered
+from loadercheck.fixtures.epochs import epoch
+
+
+@reproducer(
+    report="https://github.com/dmlc/dgl/issues/2539",
+    kind="sharding",
+    timeout=60,
+    memory="100 MiB",
+    remedy="Cut or pad the dataset to a multiple of the number of ranks.",
+)
+def ranks_take_uneven_steps(backend: Backend) -> None:
+    dataset, sizes = Numbered(65), []
+    for rank in range(2):
+        loader = backend.loader(dataset, batch_size=32, rank=rank, world_size=2)
+        sizes.append([len(numbers_of([batch], dataset)) for batch in epoch(backend, loader, 0)])
+    # Padding and dropping make the steps equal too, and have reproducers of their own.
+    if not all(0 < sum(share) < len(dataset) for share in sizes):
+        raise WrongData(f"the ranks did not get a share each; sizes of their batches: {sizes}")
+    if len(sizes[0]) != len(sizes[1]):
+        raise WrongData(f"the ranks take different numbers of steps; sizes of batches: {sizes}")
