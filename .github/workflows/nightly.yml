@@ -65,6 +65,16 @@ jobs:
           overwrite: true
           retention-days: 7
 
+  training:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/tox
+      - run: tox -e training
+
   report:
     needs: [plan, shard]
     if: ${{ !cancelled() && needs.plan.result == 'success' }}

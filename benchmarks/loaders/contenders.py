@@ -19,13 +19,31 @@ def reference(dataset: Any, workload: Workload) -> Iterator[Any]:
     )
 
 
-def torch_default(dataset: Any, workload: Workload) -> Iterator[Any]:
-    """Hands over tensors, which torch moves through shared memory."""
-    from torch.utils.data import DataLoader, default_convert
+def _tensor_batches(loader_class: Any, dataset: Any, workload: Workload) -> Iterator[Any]:
+    from torch.utils.data import default_convert
 
     collate = workload.collate
     as_tensors = None if collate is None else lambda samples: default_convert(collate(samples))
-    yield from DataLoader(dataset, workload.batch_size, num_workers=WORKERS, collate_fn=as_tensors)
+    yield from loader_class(
+        dataset, workload.batch_size, num_workers=WORKERS, collate_fn=as_tensors
+    )
+
+
+def torch_default(dataset: Any, workload: Workload) -> Iterator[Any]:
+    """Hands over tensors, which torch moves through shared memory."""
+    from torch.utils.data import DataLoader
+
+    return _tensor_batches(DataLoader, dataset, workload)
+
+
+def torch_on_tensors(dataset: Any, workload: Workload) -> Iterator[Any]:
+    return torch_default(dataset.as_tensors(), workload)
+
+
+def ours_on_tensors(dataset: Any, workload: Workload) -> Iterator[Any]:
+    from loadercheck.loaders.reference.torch import DataLoader
+
+    return _tensor_batches(DataLoader, dataset.as_tensors(), workload)
 
 
 def torch_stack(dataset: Any, workload: Workload) -> Iterator[Any]:
@@ -68,10 +86,17 @@ def spdl_threads(dataset: Any, workload: Workload) -> Iterator[Any]:
         yield from pipeline
 
 
-CONTENDERS: dict[str, Callable[[Any, Workload], Iterator[Any]]] = {
+Contender = Callable[[Any, Workload], Iterator[Any]]
+# Two races, each with ours first: on NumPy samples, and on tensor samples.
+ON_ARRAYS: dict[str, Contender] = {
     "reference": reference,
     "torch": torch_default,
     "torch, np.stack": torch_stack,
     "grain": grain_processes,
     "spdl threads": spdl_threads,
 }
+ON_TENSORS: dict[str, Contender] = {
+    "our DataLoader": ours_on_tensors,
+    "torch's DataLoader": torch_on_tensors,
+}
+CONTENDERS = ON_ARRAYS | ON_TENSORS

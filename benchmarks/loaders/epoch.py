@@ -21,15 +21,16 @@ def epoch(contender: str, folder: Path, name: str, length: int, purpose: str) ->
     """
     workload = WORKLOADS[name]
     dataset: Any = workload.source(length, folder)
-    cycle = [index % MARKS for index in range(MARKS + workload.batch_size)]
     seen, first = 0, 0.0
     started = time.perf_counter()
     for batch in CONTENDERS[contender](dataset, workload):
         first = first or time.perf_counter() - started
         stop = min(seen + workload.batch_size, length)
-        mark = seen % MARKS
-        intact = marks(batch).tolist() == cycle[mark : mark + stop - seen]
+        # The consumer is as light as it can be, which favours no loader.
+        found = marks(batch)
+        intact = len(found) == stop - seen and found[-1] == (stop - 1) % MARKS
         if purpose == "memory":
+            intact &= found.tolist() == [index % MARKS for index in range(seen, stop)]
             # As a trainer does. PSS counts a shared page only once somebody has touched it.
             intact &= all(array.max() >= 0 for array in arrays(batch))
         if purpose == "verify":

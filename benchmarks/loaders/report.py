@@ -9,11 +9,12 @@ from importlib.metadata import version
 from pathlib import Path
 from statistics import median
 
-from contenders import CONTENDERS, WORKERS
+from contenders import ON_ARRAYS, ON_TENSORS, WORKERS
 from workloads import WORKLOADS
 
 BEGIN, END = "<!-- measured: begin -->", "<!-- measured: end -->"
-OURS, *PEERS = CONTENDERS
+OURS, *PEERS = ON_ARRAYS
+OUR_CLASS, TORCHS_CLASS = ON_TENSORS
 TORCH = [name for name in PEERS if name.startswith("torch")]
 FLAT = 1.02  # The most that memory may grow over a longer epoch and still count as flat.
 
@@ -26,7 +27,7 @@ class Results:
     rates: dict[tuple[str, str], list[float]] = field(default_factory=dict)
     firsts: dict[tuple[str, str], list[float]] = field(default_factory=dict)
     peaks: dict[tuple[str, str], float] = field(default_factory=dict)
-    long_peaks: dict[str, float] = field(default_factory=dict)
+    long_peaks: dict[tuple[str, str], float] = field(default_factory=dict)
 
     def rate(self, workload: str, contender: str) -> float:
         return median(self.rates[workload, contender])
@@ -51,40 +52,52 @@ def _machine() -> str:
     )
 
 
+def _speed(results: Results, name: str, names: list[str], target: float) -> list[str]:
+    """The rates of `names`, and the first one's ratio to the fastest of the others."""
+    ours, best = names[0], max(names[1:], key=lambda peer: results.rate(name, peer))
+    ratio = results.rate(name, ours) / results.rate(name, best)
+    by_round = zip(results.rates[name, ours], results.rates[name, best], strict=True)
+    ratios = [mine / theirs for mine, theirs in by_round]
+    return [
+        *(f"{results.rate(name, each):,.0f}" for each in names),
+        f"{ratio:.2f} ({min(ratios):.2f} to {max(ratios):.2f})",
+        f"{target:g}, {_met(ratio >= target)}",
+    ]
+
+
+def _memory(results: Results, name: str, names: list[str]) -> list[str]:
+    peaks = [results.peaks[name, each] / 2**20 for each in names]
+    long_peak = results.long_peaks[name, names[0]] / 2**20
+    longer = f"{long_peak:.0f}, {_met(long_peak <= FLAT * peaks[0])}"
+    return [*(f"{peak:.0f}" for peak in peaks), _met(peaks[0] <= min(peaks[1:])), longer]
+
+
 def tables(results: Results) -> str:
-    speed, first, memory = [], [], []
+    speed, first, memory, class_speed, class_memory = [], [], [], [], []
     for name, workload in WORKLOADS.items():
-        best = max(PEERS, key=lambda peer: results.rate(name, peer))
-        ratio = results.rate(name, OURS) / results.rate(name, best)
-        by_round = zip(results.rates[name, OURS], results.rates[name, best], strict=True)
-        ratios = [ours / theirs for ours, theirs in by_round]
-        speed.append(
-            [
-                workload.title,
-                *(f"{results.rate(name, each):,.0f}" for each in CONTENDERS),
-                f"{ratio:.2f} ({min(ratios):.2f} to {max(ratios):.2f})",
-                f"{workload.target:g}, {_met(ratio >= workload.target)}",
-            ]
-        )
-        waits = {each: 1000 * median(results.firsts[name, each]) for each in CONTENDERS}
+        title = workload.title
+        speed.append([title, *_speed(results, name, list(ON_ARRAYS), workload.target)])
+        waits = {each: 1000 * median(results.firsts[name, each]) for each in ON_ARRAYS}
         verdict = _met(waits[OURS] <= min(waits[each] for each in TORCH))
-        first.append([workload.title, *(f"{wait:.0f}" for wait in waits.values()), verdict])
-        peaks = [results.peaks[name, each] / 2**20 for each in (OURS, *TORCH)]
-        long_peak = results.long_peaks[name] / 2**20
-        longer = f"{long_peak:.0f}, {_met(long_peak <= FLAT * peaks[0])}"
-        verdict = _met(peaks[0] <= min(peaks[1:]))
-        memory.append([workload.title, *(f"{peak:.0f}" for peak in peaks), verdict, longer])
-    level = "No worse than torch"
+        first.append([title, *(f"{wait:.0f}" for wait in waits.values()), verdict])
+        memory.append([title, *_memory(results, name, [OURS, *TORCH])])
+        class_speed.append([title, *_speed(results, name, list(ON_TENSORS), workload.torch_target)])
+        class_memory.append([title, *_memory(results, name, list(ON_TENSORS))])
+    level, flat = "No worse than torch", "Flat over 10 times the epoch"
     return "\n\n".join(
         [
             f"Measured with {WORKERS} workers on {_machine()}. "
             f"Times are medians of {results.rounds} rounds.",
             "### Samples a second",
-            _table(["Workload", *CONTENDERS, "Ratio to the fastest peer (range)", "Aim"], speed),
+            _table(["Workload", *ON_ARRAYS, "Ratio to the fastest peer (range)", "Aim"], speed),
             "### Milliseconds to the first batch",
-            _table(["Workload", *CONTENDERS, level], first),
+            _table(["Workload", *ON_ARRAYS, level], first),
             "### Peak PSS of the process tree, MiB",
-            _table(["Workload", OURS, *TORCH, level, "Flat over 10 times the epoch"], memory),
+            _table(["Workload", OURS, *TORCH, level, flat], memory),
+            "### The torch class on tensor samples: samples a second",
+            _table(["Workload", *ON_TENSORS, "Ratio (range)", "Aim"], class_speed),
+            "### The torch class on tensor samples: peak PSS, MiB",
+            _table(["Workload", *ON_TENSORS, level, flat], class_memory),
         ]
     )
 
@@ -96,8 +109,8 @@ def chart(results: Results) -> str:
     for name, workload in WORKLOADS.items():
         y += 32
         shapes.append(f'<text x="16" y="{y}" font-weight="bold">{workload.title}</text>')
-        fastest = max(results.rate(name, each) for each in CONTENDERS)
-        for each in CONTENDERS:
+        fastest = max(results.rate(name, each) for each in ON_ARRAYS)
+        for each in ON_ARRAYS:
             y += 19
             rate = results.rate(name, each)
             width, colour = 440 * rate / fastest, "#0969da" if each == OURS else "#afb8c1"

@@ -14,7 +14,7 @@ from statistics import median
 
 import psutil
 from contenders import CONTENDERS
-from report import OURS, TORCH, Results, publish, tables
+from report import OUR_CLASS, OURS, TORCH, TORCHS_CLASS, Results, publish, tables
 from workloads import WORKLOADS, write_photos
 
 HERE = Path(__file__).resolve().parent
@@ -91,11 +91,13 @@ def measure(runners: dict[str, Runner], rounds: int) -> Results:
                 rate, first = runners[contender].turn(name, workload.length)
                 results.rates.setdefault((name, contender), []).append(rate)
                 results.firsts.setdefault((name, contender), []).append(first)
-        for contender in (OURS, *TORCH):
+        for contender in (OURS, *TORCH, OUR_CLASS, TORCHS_CLASS):
             # An epoch allows only a few readings, which may all miss a brief peak.
             peaks = [runners[contender].peak(name, workload.length) for _ in range(2)]
             results.peaks[name, contender] = max(peaks)
-        results.long_peaks[name] = runners[OURS].peak(name, 10 * workload.length)
+        for contender in (OURS, OUR_CLASS):
+            longer = 10 * workload.length
+            results.long_peaks[name, contender] = runners[contender].peak(name, longer)
     return results
 
 

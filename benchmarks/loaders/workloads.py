@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import copy
 import io
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +17,20 @@ from PIL import Image
 from loadercheck.loaders.reference import RecordIODataset, RecordIOWriter, pack_image, unpack_image
 
 PHOTOS = 200
+LEVEL = 0.95  # Equal, with an allowance for noise.
 MARKS = 251  # Each sample carries its index modulo this prime, which fits a byte.
 
 
 class Source:
     def __init__(self, length: int, folder: Path) -> None:
         self.length = length
+        self.wrap: Callable[[Any], Any] | None = None
+
+    def as_tensors(self) -> Source:
+        """Return the same samples as tensors. Those that a collate_fn pads stay arrays."""
+        source = copy.copy(self)
+        source.wrap = import_module("torch").from_numpy
+        return source
 
     def __len__(self) -> int:
         return self.length
@@ -28,12 +38,14 @@ class Source:
 
 class Vectors(Source):
     def __getitem__(self, index: int) -> Any:
-        return np.full(16, index % MARKS, np.float32)
+        sample = np.full(16, index % MARKS, np.float32)
+        return self.wrap(sample) if self.wrap else sample
 
 
 class Images(Source):
     def __getitem__(self, index: int) -> Any:
-        return np.full((3, 224, 224), index % MARKS, np.uint8)
+        sample = np.full((3, 224, 224), index % MARKS, np.uint8)
+        return self.wrap(sample) if self.wrap else sample
 
 
 class Busy(Vectors):
@@ -52,7 +64,8 @@ class Jpegs(Source):
 
     def __getitem__(self, index: int) -> Any:
         record = unpack_image(self.records[index % PHOTOS])
-        return np.array(Image.open(io.BytesIO(record.data))), index % MARKS
+        image = np.array(Image.open(io.BytesIO(record.data)))
+        return self.wrap(image) if self.wrap else image, index % MARKS
 
 
 class Tokens(Source):
@@ -93,15 +106,16 @@ class Workload:
     length: int
     batch_size: int
     target: float  # The least ratio to the fastest peer that meets the project's aim.
+    torch_target: float  # The same for our DataLoader, against torch's.
     collate: Callable[[Any], Any] | None = None
 
 
 WORKLOADS = {
-    "vectors": Workload("16 float32, batch 64", Vectors, 64_000, 64, 1.5),
-    "images": Workload("3x224x224 uint8, batch 32", Images, 4_096, 32, 3),
-    "python": Workload("1 ms of Python, batch 16", Busy, 1_024, 16, 0.95),
-    "jpegs": Workload("JPEGs from RecordIO, batch 32", Jpegs, 2_048, 32, 1),
-    "tokens": Workload("padded tokens, batch 32", Tokens, 16_000, 32, 1, pad),
+    "vectors": Workload("16 float32, batch 64", Vectors, 64_000, 64, 2, 2),
+    "images": Workload("3x224x224 uint8, batch 32", Images, 4_096, 32, 3, 2),
+    "python": Workload("1 ms of Python, batch 16", Busy, 1_024, 16, LEVEL, LEVEL),
+    "jpegs": Workload("JPEGs from RecordIO, batch 32", Jpegs, 2_048, 32, 1, LEVEL),
+    "tokens": Workload("padded tokens, batch 32", Tokens, 16_000, 32, 1, LEVEL, pad),
 }
 
 

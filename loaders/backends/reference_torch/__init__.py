@@ -1,0 +1,9 @@
+"""Our subclass of torch's `DataLoader`, driven exactly as torch's own is."""
+
+from loadercheck.loaders.reference.torch import DataLoader
+
+from .. import torch
+
+
+class Adapter(torch.Adapter):
+    loader_class = DataLoader

@@ -1,0 +1,166 @@
+"""The torch class resumes with the samples that the uninterrupted loader goes on to give."""
+
+import io
+import json
+from itertools import islice
+
+import pytest
+from observe import Log, flat, lists
+from specimens import Calls, Shuffled, Unrepeatable, gated
+
+torch = pytest.importorskip("torch")
+data = pytest.importorskip("torch.utils.data")
+
+from torch_specimens import DividesItself, UnevenShares  # noqa: E402
+
+from loadercheck.loaders.reference.torch import DataLoader  # noqa: E402
+
+
+class Iterable(data.IterableDataset):
+    def __init__(self, source):
+        self.source = source
+
+    def __iter__(self):
+        return iter(self.source)
+
+
+def numbers(samples):
+    return torch.tensor([number for number, _ in samples])
+
+
+SETUPS = {
+    "plain": dict,
+    "shuffle": lambda: {"shuffle": True},
+    "generator": lambda: {"shuffle": True, "generator": torch.Generator()},
+    "python sampler": lambda: {"sampler": Shuffled(11)},
+    "distributed": lambda: {"sampler": data.DistributedSampler(range(11), 1, 0)},
+    "stream": lambda: {"dataset": UnevenShares(), "collate_fn": numbers},
+    "datapipe": lambda: {
+        "dataset": data.datapipes.iter.IterableWrapper(range(11)).shuffle().sharding_filter()
+    },
+}
+
+
+def make(setup, **options):
+    return DataLoader(**{"dataset": range(11), "batch_size": 3, **SETUPS[setup](), **options})
+
+
+def saved(loader):
+    return json.loads(json.dumps(loader.state_dict()))
+
+
+def resumed(state, setup, **options):
+    loader = make(setup, **options)
+    loader.load_state_dict(state)
+    return loader
+
+
+@pytest.mark.parametrize("num_workers", [0, 2])
+@pytest.mark.parametrize("setup", SETUPS)
+def test_resuming_after_every_batch_of_a_later_epoch(setup, num_workers):
+    original = make(setup, num_workers=num_workers)
+    list(original)
+    if setup == "distributed":
+        original.sampler.set_epoch(1)
+    batches = iter(original)
+    torch.rand(3)  # As a model does, before a lazy sampler has drawn.
+    epoch, states = zip(*[(batch.tolist(), saved(original)) for batch in batches], strict=True)
+    for taken, state in enumerate(states, 1):
+        loader = resumed(state, setup, num_workers=num_workers)
+        assert saved(loader) == state
+        assert lists(loader) == list(epoch[taken:])
+    assert sorted(flat(loader)) == sorted(number for batch in epoch for number in batch)
+
+
+@pytest.mark.parametrize("options", [{}, {"num_workers": 1, "persistent_workers": True}])
+@pytest.mark.parametrize("setup", ["shuffle", "generator"])
+@pytest.mark.parametrize("taken", [None, 2])
+def test_resuming_between_epochs_or_twice_in_one(setup, options, taken):
+    original = make(setup, **options)
+    list(original)
+    batches = original if taken is None else iter(original)
+    list(islice(batches, taken))
+    state = saved(original)
+    expected = lists(batches)
+    torch.rand(3)
+    before = torch.get_rng_state()
+    loader = resumed(state, setup, **options)
+    first = next(iter(loader)).tolist()
+    loader = resumed(saved(loader), setup, **options)
+    assert [first, *lists(loader)] == expected
+    assert torch.equal(torch.get_rng_state(), before)
+    if setup == "generator":
+        assert lists(loader) == lists(original)
+
+
+def test_a_caller_who_restores_torchs_generator_gets_the_later_epochs_too():
+    original = make("shuffle")
+    list(original)
+    state, generator = saved(original), torch.get_rng_state()
+    expected = [flat(original), flat(original)]
+    torch.set_rng_state(generator)
+    loader = resumed(state, "shuffle")
+    assert [flat(loader), flat(loader)] == expected
+
+
+def test_batches_that_were_overtaken_are_still_to_come(tmp_path):
+    gate, log = tmp_path / "gate", Log(tmp_path / "log")
+    dataset = Calls(12, lambda index: gated(gate, log, index) if index == 0 else index)
+    original = DataLoader(dataset, num_workers=2, in_order=False)
+    batches = iter(original)
+    early = flat(islice(batches, 5))
+    loader = DataLoader(range(12))
+    loader.load_state_dict(saved(original))
+    gate.touch()
+    assert sorted(early + flat(loader)) == list(range(12))
+
+
+@pytest.mark.parametrize("taken", [1, 6, 11])
+def test_streams_resume_out_of_order(taken):
+    original, loader = (DataLoader(DividesItself(), num_workers=2, in_order=False) for _ in "ab")
+    early = flat(islice(original, taken))
+    loader.load_state_dict(saved(original))
+    assert sorted(early + flat(loader)) == list(range(11))
+
+
+def test_a_state_opens_with_weights_only():
+    original, file = make("generator"), io.BytesIO()
+    batches = iter(original)
+    next(batches)
+    torch.save(original.state_dict(), file)
+    state = torch.load(io.BytesIO(file.getvalue()), weights_only=True)
+    assert lists(resumed(state, "generator")) == lists(batches)
+
+
+@pytest.mark.parametrize("num_workers", [0, 1])
+@pytest.mark.parametrize(
+    ("before", "after", "message"),
+    [
+        ({"dataset": Iterable(range(40))}, {"dataset": Iterable(range(4))}, "stream ends before"),
+        ({"dataset": Iterable(Unrepeatable(9999))}, {}, "other samples.*check_resume"),
+        ({"sampler": range(11)}, {"sampler": range(11)[::-1]}, "another order"),
+        ({"sampler": range(11)}, {"sampler": range(2)}, "sampler ends before"),
+        ({}, {"batch_size": 2}, "batch_size"),
+        ({}, {"dataset": range(12)}, "length"),
+        ({}, {"generator": torch.Generator()}, "generators"),
+    ],
+)
+def test_a_state_that_no_longer_fits_is_refused(before, after, message, num_workers):
+    original = make("plain", num_workers=num_workers, **before)
+    list(islice(original, 3))
+    with pytest.raises(ValueError, match=message):
+        list(resumed(saved(original), "plain", num_workers=num_workers, **{**before, **after}))
+
+
+def test_the_check_of_a_stream_can_be_waived():
+    original, loader = (DataLoader(Iterable(Unrepeatable(50)), 10) for _ in "ab")
+    next(iter(original))
+    loader.check_resume = False
+    loader.load_state_dict(saved(original))
+    assert len(list(loader)) == 4
+
+
+@pytest.mark.parametrize("damage", [{"version": 1}, {"batch": -1}, {"settings": 3}])
+def test_a_damaged_state_is_refused(damage):
+    with pytest.raises(ValueError, match=next(iter(damage))):
+        resumed({**saved(make("plain")), **damage}, "plain")
