@@ -10,6 +10,11 @@
     tox: "nightly",
     arguments: "--backend \(.) --newest"
   }),
+  (.backends[].name | select(. != "faulty" and . != "dgl") | {
+    name: "explore-\(.)",
+    tox: "explore",
+    arguments: "--backend \(.) --seconds 600"
+  }),
   ([.reproducers[].proofs[].backend] | unique[] | {
     name: "proofs-\(.)",
     tox: "history",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 from typing import TYPE_CHECKING, Any, Callable, Iterable, Iterator, Sequence
 
+from .runtime import evidence
 from .verdicts import Unsupported
 
 if TYPE_CHECKING:
@@ -22,6 +23,10 @@ class Backend:
 
     # Whether the reader that `records` returns moves a file's offset, which a fork shares.
     reader_seeks = False
+    # Whether the library promises one order of a map-style dataset at every worker count.
+    order_ignores_workers = False
+    # Whether it shuffles only by a seed, which the adapter then gives it.
+    always_seeded = False
 
     def __init__(self, workers: int, start_method: str, seed: int = 0) -> None:
         self.workers = workers
@@ -31,9 +36,11 @@ class Backend:
     def loader(self, dataset: Any, **options: Any) -> Iterable[Any]:
         """Batches of a map-style dataset; each `iter()` is an epoch.
 
-        Options have DataLoader's names, and `seed`, `rank` and `world_size`.
+        Options have DataLoader's names, and `seed`, `rank`, `world_size` and `shards`.
         """
         require_arguments(self.make_loader, options)
+        if options.get("world_size", 1) > 1:
+            evidence.saw(evidence.RANKS)
         return self.make_loader(dataset, **options)
 
     def stream(self, samples: Iterable[Any], **options: Any) -> Iterable[Any]:

@@ -38,6 +38,18 @@ class Orphan(Finding):
     verdict = "orphan"
 
 
+class Hang(Finding):
+    """Processes below the reproducer stalled, and the supervisor ended them."""
+
+    verdict = "hang"
+
+
+class Crash(Finding):
+    """A process below the reproducer ended before it had finished."""
+
+    verdict = "crash"
+
+
 class Unsupported(Finding):
     """The backend lacks a part or an argument that the reproducer needs.
 

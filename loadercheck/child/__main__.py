@@ -57,7 +57,8 @@ def result() -> tuple[str, str]:
 def train(function: str) -> None:
     backend = targets.this_cells_backend()
     script = imports.resolve(function)
-    cell.emit("trainer-ready", pid=os.getpid())
+    cell.emit("trainer-ready")
+    cell.emit("caller", pid=os.getpid())
     try:
         script(backend)
     except Unsupported as finding:

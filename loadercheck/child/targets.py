@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import inspect
 import os
+import re
 from typing import Any, Iterable
 
 from ..backend import Backend, DataLoaderBackend
 from ..runtime import cell, imports
 from ..verdicts import SetupError, Unsupported
 
-_NOT_IN_DATALOADER = {"seed", "rank", "world_size"}
+_NOT_IN_DATALOADER = {"seed", "rank", "world_size", "shards"}
 
 
 def this_cells_backend() -> Backend:
@@ -45,12 +46,14 @@ class PlainCallable(DataLoaderBackend):
         # **kwargs may swallow an argument or hand it to a loader that has never heard of it.
         unnamed = [name for name in extras if name not in named]
         if unnamed and self._swallows_anything(dataset):
-            raise Unsupported(f"the loader does not name {', '.join(unnamed)} in its signature")
+            raise Unsupported(
+                f"the loader does not name {', '.join(unnamed)} in its signature", lacks=unnamed
+            )
         try:
             return super().make_loader(dataset, **options)
         except TypeError as error:
-            if "unexpected keyword argument" in str(error):
-                raise Unsupported(str(error)) from None
+            if name := re.search(r"unexpected keyword argument '(\w+)'", str(error)):
+                raise Unsupported(str(error), lacks=name[1]) from None
             raise
 
     def _swallows_anything(self, dataset: Any) -> bool:
@@ -65,7 +68,9 @@ class PlainCallable(DataLoaderBackend):
         try:
             next(iter(type(self)(0, self.start_method).make_loader(samples, batch_size=1)))
         except (TypeError, AttributeError, ValueError, NotImplementedError) as error:
-            raise Unsupported(f"the loader takes no plain iterable: {error}") from None
+            raise Unsupported(
+                f"the loader takes no plain iterable: {error}", lacks="stream"
+            ) from None
         return self.make_loader(samples, **options)
 
 

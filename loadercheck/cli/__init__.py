@@ -9,12 +9,13 @@ from typing import NoReturn
 from .. import __version__
 from ..report.text import printable
 from ..usage import UsageError, unknown
-from . import bisect, cache, listing, new, prove, report, run
+from . import bisect, cache, explore, listing, new, prove, report, run
 
 __all__ = ["main"]
 
 _COMMANDS = {
     "run": run,
+    "explore": explore,
     "list": listing,
     "prove": prove,
     "bisect": bisect,

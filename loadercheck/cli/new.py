@@ -6,7 +6,11 @@ import keyword
 import os
 import re
 import shlex
+import textwrap
 from pathlib import Path
+from typing import Any
+
+from loadercheck.fixtures.scenarios import Scenario
 
 from ..declare import KINDS
 from ..plan import catalogue
@@ -35,6 +39,28 @@ def {name}(backend: Backend) -> None:
     raise NotImplementedError("fill in {name}.py, then delete this line")
     dataset = Numbered(64)
     assert_each_once(backend.loader(dataset, batch_size=4), dataset)
+'''
+_SCENARIO = '''\
+"""TODO: one sentence that says what a loader must do.
+
+{words}.
+"""
+
+from loadercheck import Backend, reproducer
+from loadercheck.fixtures.scenarios import {imports}, assert_rule
+
+
+@reproducer(
+    report={url},
+    kind="{kind}",
+    min_workers={min_workers},
+    kills=True,
+    timeout=60,
+    memory="1 GiB",
+)
+def {name}(backend: Backend) -> None:
+    scenario = {scenario!r}
+    assert_rule(backend, "{rule}", scenario)
 '''
 _TWIN = '''\
 """TODO: the root cause that this twin puts back."""
@@ -74,6 +100,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--reproducers", type=Path, metavar="FOLDER", help="write here, not into the checkout"
     )
+    parser.add_argument("--scenario", metavar="JSON", help="a finding, as `explore` prints it")
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -91,7 +118,10 @@ def main(arguments: argparse.Namespace) -> int:
         if os.path.lexists(path):
             raise UsageError(f"{_near(path)} exists: choose another name; nothing was written")
     # For printable text, JSON's spelling of a string is also Python's.
-    source = _REPRODUCER.format(name=name, url=json.dumps(url, ensure_ascii=False))
+    fields = {"name": name, "url": json.dumps(url, ensure_ascii=False)}
+    source = _REPRODUCER.format_map(fields)
+    if arguments.scenario is not None:
+        source = _SCENARIO.format_map(fields | _scenario_fields(arguments.scenario))
     _create({reproducer: source, twin: _TWIN})
     run = ["loadercheck", "run", name]
     if private:
@@ -109,6 +139,25 @@ def main(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _scenario_fields(text: str) -> dict[str, Any]:
+    try:
+        values = json.loads(text)
+        rule = values.pop("rule")
+        scenario = Scenario.from_json(values)
+        standing = catalogue.find()[f"scenario_{rule}"].reproducer
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        problem = f"{type(error).__name__}: {error}"
+        raise UsageError(f"--scenario takes the JSON that explore prints ({problem})") from None
+    return {
+        "rule": rule,
+        "scenario": scenario,
+        "words": textwrap.fill(str(scenario), 99),
+        "imports": "Scenario, Step" if "Step(" in repr(scenario) else "Scenario",
+        "kind": standing.kind,
+        "min_workers": 1 if scenario.persistent or scenario.prefetch else standing.min_workers,
+    }
+
+
 def _require_name(name: str) -> None:
     if not re.fullmatch(r"[a-z][a-z0-9_]{0,59}", name):
         raise UsageError(
@@ -116,7 +165,7 @@ def _require_name(name: str) -> None:
             "underscores, and begin with a letter"
         )
     # Folders, and names that the new file imports.
-    reserved = ("dataset", "faulty", "reproducer", "assert_each_once")
+    reserved = ("dataset", "faulty", "reproducer", "assert_each_once", "assert_rule")
     hidden = not catalogue.is_reproducer(Path(f"{name}.py")) or name.endswith("_test")
     if keyword.iskeyword(name) or hidden or name in reserved:
         raise UsageError(f"{name!r} means something else to Python, pytest or loadercheck")

@@ -4,11 +4,14 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
+
+from loadercheck.fixtures.scenarios.scenario import ORDERS, Scenario
 
 from ..declare import START_METHODS
 from ..usage import unknown
@@ -32,6 +35,7 @@ class Known:
     versions: tuple[str, ...] = ()
     workers: str | tuple[int, ...] = ""
     start_methods: tuple[str, ...] = ()
+    when: tuple[tuple[str, Any], ...] = ()  # The traits of the scenarios in which it holds.
 
     def covers(self, backend: str, workers: int, start_method: str) -> bool:
         if isinstance(self.workers, str):
@@ -41,8 +45,18 @@ class Known:
         method = start_method in self.start_methods or not self.start_methods
         return counted and method and self.backend in ("", backend)
 
+    def applies_to(self, scenario: Scenario) -> bool:
+        traits = scenario.traits
+        return all(_matches(traits[name], wanted) for name, wanted in self.when)
+
     def holds_for(self, versions: Mapping[str, str]) -> bool:
         return all(satisfied(requirement, versions) for requirement in self.versions)
+
+
+def _matches(value: object, wanted: object) -> bool:
+    if isinstance(wanted, str) and not isinstance(value, str):
+        return SpecifierSet(wanted).contains(str(value))
+    return value in (wanted if isinstance(wanted, tuple) else (wanted,))
 
 
 def satisfied(requirement: str, versions: Mapping[str, str]) -> bool:
@@ -83,6 +97,7 @@ def _known(entry: Table, reproducer: str) -> Known:
         versions=requirements(entry, "versions"),
         workers=_workers(entry),
         start_methods=start_methods(entry),
+        when=_when(entry),
     )
     if known.upstream != "unreported" and not known.url:
         entry.fail("upstream", f'upstream = "{known.upstream}" needs the url that says so')
@@ -97,6 +112,25 @@ def _signature(entry: Table) -> str:
     except re.error as error:
         entry.fail("signature", f"the signature is not a regular expression: {error}")
     return signature
+
+
+def _when(entry: Table) -> tuple[tuple[str, Any], ...]:
+    traits, when = Scenario().traits, entry.get("when", dict, {})
+    for name, wanted in when.items():
+        if name not in traits:
+            entry.fail("when", unknown("trait", name, traits))
+        kind = type(traits[name])
+        if kind is int and isinstance(wanted, str):
+            valid = bool(re.fullmatch(r"([<>]=?|[=!]=)\d+(,([<>]=?|[=!]=)\d+)*", wanted))
+        else:
+            values = wanted if isinstance(wanted, list) else [wanted]
+            valid = all(type(one) is kind and (kind is not str or one in ORDERS) for one in values)
+        if not valid:
+            example = {bool: "true or false", int: '2, [1, 3] or ">=2"'}.get(
+                kind, " or ".join(ORDERS)
+            )
+            entry.fail("when", f"{name} must be {example}, not {wanted!r}")
+    return tuple((name, tuple(v) if isinstance(v, list) else v) for name, v in when.items())
 
 
 def _workers(entry: Table) -> str | tuple[int, ...]:

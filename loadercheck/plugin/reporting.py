@@ -1,21 +1,17 @@
 """The controller's side: gather the results, write them, and end with the table."""
 
-import os
-import platform
-import time
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
-from .. import __version__
 from ..plan import options
 from ..report import outputs, terminal
 from ..report.text import printable
 from ..run import execute, preflight
 from ..run.judge import Judgement
-from ..run.results import FORMAT, CellResult, Results, Run
+from ..run.results import FORMAT, CellResult, Results, run_since
 from ..usage import UsageError
 from .collection import Corpus
 
@@ -31,7 +27,7 @@ class Reporter:
         self.collected: list[str] = []
         self.finished: dict[str, CellResult] = {}
         self.problems: list[str] = []
-        self.started, self.clock = datetime.now(UTC), time.monotonic()
+        self.started = datetime.now(UTC)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
@@ -80,16 +76,8 @@ class Reporter:
         elif (self.collected or self.corpus.asked) and not any_ran:
             reasons = {cell["headline"] for cell in self.cells} or {"none was collected"}
             self.problems.append(f"no cell ran: {'; '.join(sorted(reasons)[:3])}")
-        run = Run(
-            loadercheck=__version__,
-            started=self.started.isoformat(timespec="seconds"),
-            seconds=round(time.monotonic() - self.clock, 1),
-            platform=f"{platform.system()} {platform.machine()}",
-            cores=os.cpu_count() or 1,
-            seed=self.corpus.request.seed,
-            interrupted=exitstatus == pytest.ExitCode.INTERRUPTED,
-            missing=missing,
-        )
+        interrupted = exitstatus == pytest.ExitCode.INTERRUPTED
+        run = run_since(self.started, self.corpus.request.seed, interrupted, missing)
         for flag, path in self.files:
             try:
                 outputs.write(flag, path, Results(format=FORMAT, run=run, cells=self.cells))

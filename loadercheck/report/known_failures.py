@@ -1,11 +1,15 @@
 """A run's failures as an expectations file, for its owner to review."""
 
 import json
-import re
-from pathlib import PurePath
+from collections.abc import Iterator
+from typing import Any
+
+from loadercheck.fixtures.scenarios import Scenario
 
 from ..plan.expectations import FORMAT
 from ..run.results import CellResult, Results
+from ..run.scenarios import headline, outcome_of
+from ..run.signatures import signature
 from ..verdicts import FAILURES
 from .cells import is_twin
 from .text import printable
@@ -15,51 +19,44 @@ _HEADER = f"""\
 # A cell that stops failing, or fails in another way, turns the run red.
 format = {FORMAT}
 """
-_NO_STACK = r"\(the parent\).*\nNo Python stack"
-_COMMON = re.compile(
-    r"^<frozen|/lib(64)?/python[\d.]+/(?!\w+-packages/)|/loadercheck/(child|fixtures|declare)"
-)
 
 
-def signature(cell: CellResult) -> str:
-    """The headline's first words, without the numbers and paths that change between runs."""
-    if cell["known"] and cell["as_expected"]:
-        return cell["known"]["signature"]
-    headline = cell["headline"]
-    if cell["verdict"] == "hang":
-        return _frame(cell["detail"], innermost=headline.startswith("deadlock")) or _NO_STACK
-    words = [word if re.fullmatch(r"[A-Za-z_.:;,'-]+", word) else "" for word in headline.split()]
-    phrases = " ".join(word or "\0" for word in words[:8]).split("\0")
-    escaped = [re.escape(phrase.strip()).replace("\\ ", " ") for phrase in phrases]
-    return ".*".join(filter(None, escaped)) or re.escape(headline[:20]) or "."
+def _failures(cell: CellResult) -> Iterator[tuple[str, str, str, dict[str, Any]]]:
+    """Each one's verdict, signature and headline, and the traits of its scenario."""
+    for outcome in map(outcome_of, cell["failed_scenarios"]):
+        pattern = signature(outcome.verdict, outcome.complaint)
+        yield outcome.verdict, pattern, headline(outcome), outcome.scenario.traits
+    if cell["verdict"] in FAILURES and not cell["failed_scenarios"]:
+        known = cell["known"] if cell["as_expected"] else None
+        pattern = known["signature"] if known else signature(cell["verdict"], cell["detail"])
+        yield cell["verdict"], pattern, cell["headline"], {}
 
 
-def _frame(detail: str, innermost: bool) -> str:
-    """Where the parent's first thread stood, so that the entry covers no other hang.
-
-    A busy loop's inner frames change from run to run. Python's own frames and the harness's are
-    the same for most hangs, and count only if there are no others.
-    """
-    parent = re.search(r"\(the parent\).*?(?=\n\nProcess |\n\nOutput:|\Z)", detail, re.S)
-    thread = parent[0].rpartition("(most recent call first)")[2] if parent else ""
-    frames = re.findall(r'File "(.*)", line \d+ in (.*)', thread)
-    library = [frame for frame in frames if not _COMMON.search(frame[0])]
-    frames = [frame for frame in library if "/reproducers/" not in frame[0]] or library or frames
-    if not frames:
-        return ""
-    path, function = frames[0 if innermost else -1]
-    return rf'{re.escape(PurePath(path).name)}", line \d+ in {re.escape(function)}'
+def _when(failed: list[dict[str, Any]]) -> str:
+    """What all the failing scenarios have in common, and a plain one has not."""
+    plain, common = Scenario().traits, {}
+    for name in failed[0].keys() - {"length", "batch_size", "epochs"}:
+        values = sorted({traits[name] for traits in failed})
+        if plain[name] not in values:
+            number = type(plain[name]) is int
+            common[name] = (
+                f">={plain[name] + 1}" if number else values[0] if len(values) == 1 else values
+            )
+    pairs = (f"{name} = {json.dumps(value)}" for name, value in sorted(common.items()))
+    return f"when = {{ {', '.join(pairs)} }}" if common else ""
 
 
 def render(results: Results) -> str:
-    groups: dict[tuple[str, ...], list[CellResult]] = {}
+    groups: dict[tuple[str, ...], list[tuple[CellResult, str, dict[str, Any]]]] = {}
     for cell in results["cells"]:
-        if cell["verdict"] in FAILURES and not is_twin(cell):
+        for verdict, pattern, said, traits in () if is_twin(cell) else _failures(cell):
             names = (cell["reproducer"], cell["backend"], cell["start_method"])
-            groups.setdefault((*names, cell["verdict"], signature(cell)), []).append(cell)
+            groups.setdefault((*names, verdict, pattern), []).append((cell, said, traits))
     entries = [_HEADER]
-    for (reproducer, backend, method, verdict, pattern), cells in groups.items():
-        known = cells[0]["known"]
+    for (reproducer, backend, method, verdict, pattern), failures in groups.items():
+        cells, headlines, scenarios = zip(*failures, strict=True)
+        # A cell of scenarios shows one known failure, which need not be this one.
+        known = None if scenarios[0] else cells[0]["known"]
         fields = {
             "reproducer": reproducer,
             "backend": backend,
@@ -69,9 +66,10 @@ def render(results: Results) -> str:
             "signature": pattern,
             "upstream": known["upstream"] if known else "unreported",
             "url": known["url"] if known else "",
-            "note": (known and known["note"]) or printable(cells[0]["headline"]),
+            "note": (known and known["note"]) or printable(headlines[0]),
         }
         # For strings and lists of them, JSON's spelling is also TOML's.
         lines = [f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in fields.items() if v]
+        lines += filter(None, [_when(list(scenarios))])
         entries.append("\n".join([f"# {printable(cells[0]['rule'])}", "[[known]]", *lines, ""]))
     return "\n".join(entries)

@@ -23,7 +23,15 @@ class _Series(TypedDict):
     values: list[float]
 
 
-_CELL = CellResult.__annotations__ | {"series": list[_Series]}
+class _FailedScenario(TypedDict):
+    verdict: str
+    complaint: str
+
+
+_CELL = CellResult.__annotations__ | {
+    "series": list[_Series],
+    "failed_scenarios": list[_FailedScenario],
+}
 
 
 def read(path: Path) -> Results:

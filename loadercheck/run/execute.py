@@ -9,7 +9,7 @@ from ..plan.cell import Cell
 from ..supervisor.launch import supervise
 from ..supervisor.record import Record, Spec
 from ..verdicts import FAILURES
-from . import baselines, specs
+from . import baselines, scenarios, specs
 from .judge import Judgement, compare, judge
 from .results import CellResult, KnownFailure
 
@@ -35,9 +35,9 @@ def prepare(cell: Cell) -> Spec | Judgement:
 
 def execute(cell: Cell, prepared: Spec | Judgement) -> CellResult:
     if isinstance(prepared, Judgement):
-        return _result(cell, prepared, Record())
-    record = supervise(prepared)
-    return _result(cell, judge(record, cell.entry.reproducer.kills), record)
+        return result_of(cell, prepared, Record())
+    cell, record = scenarios.narrowed(cell, supervise(prepared))
+    return result_of(cell, judge(record, cell.entry.reproducer.kills), record)
 
 
 def _declared(cell: Cell) -> Reproducer | None:
@@ -47,7 +47,7 @@ def _declared(cell: Cell) -> Reproducer | None:
         return None
 
 
-def _result(cell: Cell, judgement: Judgement, record: Record) -> CellResult:
+def result_of(cell: Cell, judgement: Judgement, record: Record) -> CellResult:
     reproducer = _declared(cell)
     # Pins say what was expected of a cell whose environment could not be built.
     expected, known, surprise = compare(cell, judgement, record.versions or dict(cell.pins))
@@ -103,6 +103,11 @@ def _result(cell: Cell, judgement: Judgement, record: Record) -> CellResult:
         limit_bytes=record.limit_bytes,
         memory=record.memory,
         series=record.series,
+        failed_scenarios=[
+            {**one, "complaint": _storable(one["complaint"], 20_000)}
+            for one in record.scenarios
+            if one["verdict"] in FAILURES
+        ],
     )
 
 

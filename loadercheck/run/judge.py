@@ -141,7 +141,8 @@ def compare(cell: Cell, judgement: Judgement, versions: Mapping[str, str]) -> Co
 def _undeclared(cell: Cell, judgement: Judgement) -> str:
     if cell.may_lack is None or judgement.verdict not in ("pass", "unsupported"):
         return ""
-    return ", ".join(feature for feature in judgement.lacks if feature not in cell.may_lack)
+    declared = set(cell.may_lack)  # What lacks `rank` lacks `stream+rank` too.
+    return ", ".join(one for one in judgement.lacks if not {one, *one.split("+")} & declared)
 
 
 def _advice(cell: Cell, verdict: str) -> str:

@@ -1,6 +1,11 @@
 """The results file. docs/results.md describes each field."""
 
+import os
+import platform
+from datetime import UTC, datetime
 from typing import Any, TypedDict
+
+from .. import __version__
 
 FORMAT = 1
 
@@ -40,6 +45,7 @@ class CellResult(TypedDict):
     limit_bytes: int  # The budget and the backend's baseline.
     memory: list[tuple[float, int]]  # Seconds and bytes.
     series: list[dict[str, Any]]  # What leaked: process, signal, and a value for each round.
+    failed_scenarios: list[dict[str, Any]]  # Each one's settings and steps, verdict and complaint.
 
 
 class Run(TypedDict):
@@ -57,3 +63,16 @@ class Results(TypedDict):
     format: int
     run: Run
     cells: list[CellResult]
+
+
+def run_since(started: datetime, seed: int, interrupted: bool, missing: list[str]) -> Run:
+    return Run(
+        loadercheck=__version__,
+        started=started.isoformat(timespec="seconds"),
+        seconds=round((datetime.now(UTC) - started).total_seconds(), 1),
+        platform=f"{platform.system()} {platform.machine()}",
+        cores=os.cpu_count() or 1,
+        seed=seed,
+        interrupted=interrupted,
+        missing=missing,
+    )

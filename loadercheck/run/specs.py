@@ -29,6 +29,7 @@ def for_cell(cell: Cell, environment: Environment) -> Spec:
         "polls_every": polls_every,
         "wakes_every": cell.backend.polls_every,
         "evidence": cell.evidence,
+        "first_failure_ends": policy.runs_twin,
     }
     return Spec(
         python=environment.python,

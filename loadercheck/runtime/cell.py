@@ -14,6 +14,7 @@ SETTINGS = "settings.json"
 EVENTS = "events.jsonl"
 HEARTBEAT = "heartbeat"
 STACKS = "stacks.txt"
+STALL = "stall.json"  # Why the supervisor ended an attempt.
 
 
 def stack_signal() -> int:

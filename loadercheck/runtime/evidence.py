@@ -10,6 +10,7 @@ from . import cell
 BATCHES = "batches"  # The caller took a batch, and the loader let it finish taking them.
 SAMPLES = "samples"  # Somebody read a sample.
 FAULT = "fault"  # The sample that goes wrong was read.
+RANKS = "ranks"  # A loader was asked for one rank's share.
 # These two are worked out from who read the samples.
 A_WORKER = "a worker"
 TWO_WORKERS = "two workers"
@@ -26,6 +27,11 @@ def saw(name: str) -> None:
     if name not in _seen:
         _seen.add(name)
         cell.emit("evidence", name=name)
+
+
+def was_seen(name: str) -> bool:
+    """In this process."""
+    return name in _seen
 
 
 def sample_read() -> None:

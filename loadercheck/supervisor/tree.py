@@ -52,11 +52,12 @@ class Tree:
     def is_suspended(self) -> bool:
         return all(procfs.status(pid).get("State", "T")[0] in "TZ" for pid in self.pids)
 
-    def stacks(self, file: Path) -> str:
+    def stacks(self, file: Path, of_root: bool = True) -> str:
         """Ask one process at a time, for they all write to the same file."""
         parts = []
         deadline = time.monotonic() + 10
-        for member in sorted(self.members, key=lambda one: (one.pid != self.root, one.pid)):
+        members = [one for one in self.members if of_root or one.pid != self.root]
+        for member in sorted(members, key=lambda one: (one.pid != self.root, one.pid)):
             pid, status = member.pid, procfs.status(member.pid)
             role = "the parent" if pid == self.root else f"child of {status.get('PPid')}"
             header = f"Process {pid} ({role}), {status.get('State', 'gone')}"
@@ -66,16 +67,24 @@ class Tree:
             parts.append(f"{header}\n{stack or 'No Python stack: ' + procfs.command(pid)[:200]}")
         return "\n\n".join(parts)
 
+    def kill_all_but_root(self) -> None:
+        """Once only: the root goes on to start others."""
+        _kill([member for member in self.members if member.pid != self.root])
+
     def kill(self) -> None:
         """Go round until nobody is left, since a process may fork while we kill."""
         deadline = time.monotonic() + 30  # The kernel will not kill a process stuck on a disk.
         while self.refresh() and time.monotonic() < deadline:
-            # Stopped first, so that none lives to react to another's death.
-            for number in (signal.SIGSTOP, signal.SIGKILL):
-                for member in self.members:
-                    with suppress(psutil.Error):
-                        member.send_signal(number)
+            _kill(self.members)
             time.sleep(0.002)
+
+
+def _kill(processes: list[psutil.Process]) -> None:
+    # Stopped first, so that none lives to react to another's death.
+    for number in (signal.SIGSTOP, signal.SIGKILL):
+        for process in processes:
+            with suppress(psutil.Error):
+                process.send_signal(number)
 
 
 def _ask_for_stack(process: psutil.Process, file: Path) -> str:

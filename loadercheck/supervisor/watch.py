@@ -32,8 +32,10 @@ class Watch:
         self.record, self.output = Record(), Output()
         self.idleness, self.memory = Idleness(), Memory()
         self.clock, self.deadline = Stopwatch(), spec.startup_seconds
+        self.last_deadline = spec.startup_seconds + spec.timeout + MOST_EXTRA_SECONDS
         self.ready_at = self.grew_at = 0.0
         self.grew_to = 0
+        self.in_attempt = False  # A stall ends only the child's descendants.
         # A process's first thread has the process's id.
         self.callers, self.readers = {tree.root}, set[int]()
         self.limit = spec.startup_bytes
@@ -94,14 +96,27 @@ class Watch:
         # A pass still has to exit cleanly. Nothing that follows a failure can change it.
         if self.record.result and self.record.result[0] != "pass":
             return "failed"
-        return self._overdue()
+        ending = self._overdue()
+        if ending and self.in_attempt and self.clock.seconds() < self.last_deadline:
+            self._end_attempt(ending)
+            return None
+        return ending
+
+    def _end_attempt(self, ending: Ending) -> None:
+        stall = f"deadlock: every process was idle for {self.record.idle_seconds} s"
+        if ending == "timeout":
+            stall = f"timeout: still unfinished after {self.spec.timeout:.0f} s"
+        stacks = self.tree.stacks(self.folder / cell.STACKS, of_root=False)
+        cell.append_line(str(self.folder / cell.STALL), f"{stall}\n\n{stacks}")
+        self.tree.kill_all_but_root()
+        self.in_attempt, self.deadline = False, self.clock.seconds() + self.spec.timeout
+        self.idleness = Idleness()
 
     def _overdue(self) -> Ending | None:
         spec, now = self.spec, self.clock.seconds()
         signs = (self.events_read, (self.folder / cell.HEARTBEAT).stat().st_mtime_ns)
         idle = self.idleness.seconds(self.tree, signs, now)
-        last = spec.startup_seconds + spec.timeout + MOST_EXTRA_SECONDS
-        late = now > min(self.deadline, last)
+        late = now > min(self.deadline, self.last_deadline)
         patience = spec.idle_seconds
         if self.idleness.in_long_wait and not late:
             patience += JOIN_SECONDS * max(spec.settings["workers"], 1)
@@ -147,7 +162,12 @@ class Watch:
                 self.limit += self.ready_bytes
             case "trainer-ready":
                 self.starting, self.deadline = False, now + spec.timeout
+            case "caller":
                 self.callers.add(event["pid"])
+            case "attempt":
+                self.in_attempt, self.deadline = event["running"], now + spec.timeout
+            case "scenario":
+                record.scenarios.append(event)
             case "required":
                 record.required += event["names"]
             case "evidence" if event["name"] not in record.evidence:

@@ -14,8 +14,9 @@ import numpy as np
 from torch.utils.data import DataLoader, default_collate
 
 from loadercheck import Backend
-from loadercheck.backend import require_arguments
 from loadercheck.fixtures.sync import scratch
+
+from .._iterable import require_iterable_options
 
 
 class Lookup:
@@ -27,6 +28,8 @@ class Lookup:
 
 
 class Adapter(Backend):
+    always_seeded = True
+
     def make_loader(
         self,
         dataset: Any,
@@ -34,6 +37,7 @@ class Adapter(Backend):
         seed: int | None = None,
         rank: int = 0,
         world_size: int = 1,
+        shards: int | None = None,
         collate_fn: Callable[[Any], Any] = default_collate,
         **options: Any,
     ) -> Iterable[Any]:
@@ -41,14 +45,14 @@ class Adapter(Backend):
         from datasets.distributed import split_dataset_by_node
         from torchdata.stateful_dataloader import StatefulDataLoader
 
-        shards = min(max(self.workers, 1) * world_size, len(dataset))
+        shards = min(shards or max(self.workers, 1) * world_size, len(dataset))
         table = datasets.Dataset.from_dict({"index": np.arange(len(dataset))})
         rows = table.to_iterable_dataset(num_shards=shards)
         if shuffle:
             rows = rows.shuffle(seed=self.seed if seed is None else seed)
         if world_size > 1:
             rows = split_dataset_by_node(rows, rank, world_size)
-        require_arguments(StatefulDataLoader, options)
+        require_iterable_options(options)
         loader: Iterable[Any] = StatefulDataLoader(
             rows.map(Lookup(dataset)),
             collate_fn=partial(_samples, collate_fn=collate_fn),

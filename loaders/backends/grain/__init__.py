@@ -24,6 +24,8 @@ class Epochs:
 
 
 class Adapter(Backend):
+    always_seeded = True
+
     def make_loader(
         self,
         dataset: Any,

@@ -38,6 +38,9 @@ class Features:
         # Unlike a generator, map() starts the epoch at once, survives errors and holds no loader.
         return map(attrgetter("x"), self.loader)
 
+    def __len__(self) -> int:
+        return len(self.loader)
+
     def __getattr__(self, name: str) -> Any:
         return getattr(self.loader, name)
 

@@ -14,12 +14,18 @@ from loadercheck.runtime.records import decode
 class Adapter(DataLoaderBackend):
     """A twin subclasses this, and replaces the part that carries its fault."""
 
+    order_ignores_workers = True
     loader_class = Loader
     reader_class = RecordIODataset
     graph_class = Graph
 
     def make_stream(self, samples: Iterable[Any], **options: Any) -> Iterable[Any]:
         return self.make_loader(samples, **options)
+
+    def start_epoch(self, loader: Any, epoch: int) -> None:
+        """The loader counts its own epochs, and leaves a sampler's to the sampler's owner."""
+        for part in (loader, loader.sampler, loader.batch_sampler):
+            super().start_epoch(part, epoch)
 
     def records(
         self, path: Path, transform: Callable[[Any, float], Any], before_read: Callable[[], None]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Callable, Iterable
 
+import torch
 from spdl.dataloader import get_pytorch_dataloader
 
 from loadercheck import Backend, Unsupported
@@ -22,8 +23,6 @@ class Adapter(Backend):
     ) -> Iterable[Any]:
         if not self.workers:
             raise Unsupported("SPDL always loads in a worker", lacks="zero_workers")
-        import torch  # As late as SPDL itself imports it, which is slow.
-
         loader: Iterable[Any] = get_pytorch_dataloader(
             dataset,
             batch_size,

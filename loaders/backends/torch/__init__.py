@@ -39,8 +39,10 @@ class Adapter(DataLoaderBackend):
         if seed is not None:
             options["generator"] = torch.Generator().manual_seed(seed)
         if world_size > 1:
-            if isinstance(dataset, IterableDataset):
-                raise Unsupported("DistributedSampler shards only map-style datasets", lacks="rank")
+            if isinstance(dataset, IterableDataset) or {"sampler", "batch_sampler"} & set(options):
+                raise Unsupported(
+                    "DistributedSampler shards only a dataset's indices", lacks="rank"
+                )
             shuffle = options.pop("shuffle", False)
             options["sampler"] = self.sampler_class(dataset, world_size, rank, shuffle, seed or 0)
         return super().make_loader(dataset, **options)
@@ -52,4 +54,5 @@ class Adapter(DataLoaderBackend):
         return self.stream(Divided(samples, get_worker_info), **options)
 
     def start_epoch(self, loader: Any, epoch: int) -> None:
-        super().start_epoch(loader.sampler, epoch)
+        for sampler in (loader.sampler, loader.batch_sampler):
+            super().start_epoch(sampler, epoch)

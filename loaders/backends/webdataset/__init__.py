@@ -7,11 +7,11 @@ from contextlib import ExitStack
 from typing import Any, Iterable, Sequence
 
 import webdataset as wds
-from torch.utils.data import DataLoader
 
 from loadercheck import Backend
-from loadercheck.backend import require_arguments
 from loadercheck.fixtures.sync import scratch
+
+from .._iterable import require_iterable_options
 
 # Ranks are dealt whole files, and a file holds more than a few samples.
 _SMALLEST_FILE = 8
@@ -39,6 +39,8 @@ class Rank:
 
 
 class Adapter(Backend):
+    always_seeded = True
+
     def make_loader(
         self,
         dataset: Any,
@@ -46,9 +48,10 @@ class Adapter(Backend):
         seed: int | None = None,
         rank: int = 0,
         world_size: int = 1,
+        shards: int | None = None,
         **options: Any,
     ) -> Iterable[Any]:
-        records = self._sharded("cls", range(len(dataset)), rank, world_size)
+        records = self._sharded("cls", range(len(dataset)), rank, world_size, shards)
         if shuffle and seed is None:
             records = records.compose(wds.detshuffle(1000))
         elif shuffle:
@@ -59,11 +62,16 @@ class Adapter(Backend):
         return self._loader(self._sharded("npy", list(samples)).decode().map(_array), **options)
 
     def _sharded(
-        self, extension: str, values: Sequence[Any], rank: int = 0, world_size: int = 1
+        self,
+        extension: str,
+        values: Sequence[Any],
+        rank: int = 0,
+        world_size: int = 1,
+        shards: int | None = None,
     ) -> Any:
         readers = max(self.workers, 1) * world_size
         files = min(readers, max(len(values) // (_SMALLEST_FILE if world_size > 1 else 1), 1))
-        folder = scratch()
+        files, folder = min(shards or files, len(values)), scratch()
         paths = [str(folder / f"{shard}.tar") for shard in range(files)]
         with ExitStack() as stack:
             writers = [stack.enter_context(wds.TarWriter(path)) for path in paths]
@@ -75,7 +83,7 @@ class Adapter(Backend):
         return wds.WebDataset(paths, shardshuffle=False, **options)
 
     def _loader(self, samples: Any, **options: Any) -> Iterable[Any]:
-        require_arguments(DataLoader, options)
+        require_iterable_options(options)
         loader: Iterable[Any] = wds.WebLoader(
             samples,
             num_workers=self.workers,
