@@ -8,22 +8,25 @@ from loadercheck import Backend, WrongData, reproducer
 from loadercheck.fixtures.checks import numbers_of
 from loadercheck.fixtures.datasets import Numbered
 from loadercheck.fixtures.epochs import epoch
+from loadercheck.fixtures.ranks import Rank, run_ranks
 
 
 @reproducer(
     report="https://github.com/dmlc/dgl/issues/2539",
     kind="sharding",
+    kills=True,
     timeout=60,
-    memory="100 MiB",
+    memory="300 MiB",
     remedy="Cut or pad the dataset to a multiple of the number of ranks.",
 )
 def ranks_take_uneven_steps(backend: Backend) -> None:
-    dataset, sizes = Numbered(65), []
-    for rank in range(2):
-        loader = backend.loader(dataset, batch_size=32, rank=rank, world_size=2)
-        sizes.append([len(numbers_of([batch], dataset)) for batch in epoch(backend, loader, 0)])
+    dataset = Numbered(65)
+
+    def train(rank: Rank) -> int:
+        loader = backend.loader(dataset, batch_size=32, **rank.options)
+        return len(numbers_of(rank.steps(epoch(backend, loader, 0)), dataset))
+
+    shares = run_ranks(train, world_size=2)
     # Padding and dropping make the steps equal too, and have reproducers of their own.
-    if not all(0 < sum(share) < len(dataset) for share in sizes):
-        raise WrongData(f"the ranks did not get a share each; sizes of their batches: {sizes}")
-    if len(sizes[0]) != len(sizes[1]):
-        raise WrongData(f"the ranks take different numbers of steps; sizes of batches: {sizes}")
+    if not all(0 < share < len(dataset) for share in shares):
+        raise WrongData(f"the ranks did not get a share each: they have {shares} samples")

@@ -3,6 +3,7 @@
 import argparse
 
 import costs
+import mutations
 import peers
 import steadiness
 
@@ -11,6 +12,7 @@ PARTS = {
     "leaks": costs.leaks,
     "scale": costs.scale,
     "peers": peers.table,
+    "mutations": mutations.table,
 }
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ class Remote:
                 if verdict in ("setup-error", "pass", "unsupported"):
                     raise SetupError(diagnosis)
                 return Outcome(scenario, verdict, diagnosis)
-            time.sleep(0.002)
+            time.sleep(0.001)
         answer.unlink()
         self.left_out.update(answers[0]["left_out"])
         return outcome_of(answers[0])

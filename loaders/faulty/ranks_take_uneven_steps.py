@@ -21,6 +21,6 @@ class FaultyLoader(Loader):
     order_class = NeverSplitsBatches
 
 
-@twin(verdict="wrong-data", signature="different numbers of steps")
+@twin(verdict="hang", signature="rank 1 left before step 2")
 class Twin(Adapter):
     loader_class = FaultyLoader

@@ -25,12 +25,18 @@ class Adapter(Backend):
         collate_fn: Callable[[Any], Any] | None = None,
         worker_init_fn: Callable[[int], object] | None = None,
         timeout: float | None = None,
+        sampler: Iterable[int] | None = None,
+        batch_sampler: Iterable[list[int]] | None = None,
+        prefetch_factor: int | None = None,
     ) -> Iterable[Any]:
-        options: dict[str, Any] = {
-            "last_batch": "discard" if drop_last else "keep",
-            "batchify_fn": collate_fn,
-            "num_workers": self.workers,
-        }
+        options: dict[str, Any] = {"batchify_fn": collate_fn, "num_workers": self.workers}
+        if batch_sampler is None:
+            options.update(batch_size=batch_size, shuffle=shuffle, sampler=sampler)
+            options["last_batch"] = "discard" if drop_last else "keep"
+        else:
+            options["batch_sampler"] = batch_sampler
+        if prefetch_factor is not None:
+            options["prefetch"] = prefetch_factor * self.workers
         if self.start_method == "threads":
             options["thread_pool"] = True
         if timeout is not None:
@@ -38,7 +44,7 @@ class Adapter(Backend):
         require_arguments(data.DataLoader, options)
         if worker_init_fn is not None:
             _patch_worker_start(worker_init_fn)
-        loader: Iterable[Any] = data.DataLoader(dataset, batch_size, shuffle, **options)
+        loader: Iterable[Any] = data.DataLoader(dataset, **options)
         return loader
 
     def records(

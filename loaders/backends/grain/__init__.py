@@ -37,6 +37,7 @@ class Adapter(Backend):
         world_size: int = 1,
         worker_init_fn: Callable[[int], object] | None = None,
         collate_fn: Callable[[Any], Any] | None = None,
+        prefetch_factor: int = 1,
     ) -> Iterable[Any]:
         first_seed = self.seed if seed is None else seed  # Grain insists on one.
 
@@ -46,7 +47,7 @@ class Adapter(Backend):
                 sampler = grain.samplers.IndexSampler(
                     len(dataset), shuffle=shuffle, num_epochs=1, seed=first_seed + epoch
                 )
-                return self.sharded(dataset, sampler, shard, batch_size, drop_last)
+                return self.sharded(dataset, sampler, shard, batch_size, drop_last, prefetch_factor)
             samples = grain.MapDataset.source(dataset)
             if shuffle:
                 start = epoch * len(dataset)
@@ -54,7 +55,7 @@ class Adapter(Backend):
             batching: dict[str, Any] = {"batch_size": batch_size, "drop_remainder": drop_last}
             if collate_fn is not None:
                 batching["batch_fn"] = collate_fn
-            return self.prefetched(samples, batching, worker_init_fn)
+            return self.prefetched(samples, batching, worker_init_fn, prefetch_factor)
 
         if world_size > 1 and (worker_init_fn or collate_fn):
             raise Unsupported("the adapter gives grain.DataLoader no worker_init_fn or collate_fn")
@@ -65,20 +66,23 @@ class Adapter(Backend):
         samples: Any,
         batching: dict[str, Any],
         worker_init_fn: Callable[[int], object] | None,
+        ahead: int,
     ) -> Any:
         # Batched before the workers take their slices, so that their number changes nothing.
         batches = samples.batch(**batching).to_iter_dataset(_NO_THREADS)
         hook = None if worker_init_fn is None else lambda index, count: worker_init_fn(index)
-        return batches.mp_prefetch(grain.MultiprocessingOptions(self.workers), worker_init_fn=hook)
+        options = grain.MultiprocessingOptions(self.workers, per_worker_buffer_size=ahead)
+        return batches.mp_prefetch(options, worker_init_fn=hook)
 
     def sharded(
-        self, dataset: Any, sampler: Any, shard: Any, batch_size: int, drop_last: bool
+        self, dataset: Any, sampler: Any, shard: Any, batch_size: int, drop_last: bool, ahead: int
     ) -> Any:
         return grain.DataLoader(
             data_source=dataset,
             sampler=sampler,
             operations=[grain.transforms.Batch(batch_size, drop_remainder=drop_last)],
             worker_count=self.workers,
+            worker_buffer_size=ahead,
             shard_options=shard,
             read_options=_NO_THREADS,
         )

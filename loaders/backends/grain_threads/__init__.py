@@ -18,18 +18,19 @@ class Adapter(processes.Adapter):
         seed: int | None = None,
         drop_last: bool = False,
         collate_fn: Callable[[Any], Any] | None = None,
+        prefetch_factor: int = 1,
     ) -> Iterable[Any]:
-        return super().make_loader(
-            dataset, batch_size, shuffle, seed, drop_last, collate_fn=collate_fn
-        )
+        options: dict[str, Any] = {"collate_fn": collate_fn, "prefetch_factor": prefetch_factor}
+        return super().make_loader(dataset, batch_size, shuffle, seed, drop_last, **options)
 
     def prefetched(
         self,
         samples: Any,
         batching: dict[str, Any],
         worker_init_fn: Callable[[int], object] | None,
+        ahead: int,
     ) -> Any:
         batches = samples.to_iter_dataset(grain.ReadOptions(self.workers)).batch(**batching)
         return grain.experimental.ThreadPrefetchIterDataset(
-            batches, prefetch_buffer_size=self.workers
+            batches, prefetch_buffer_size=ahead * self.workers
         )

@@ -15,8 +15,8 @@ from loadercheck import Backend
 
 
 class Batches(keras.utils.PyDataset):  # type: ignore[misc]
-    def __init__(self, dataset: Any, batch_size: int, workers: int) -> None:
-        super().__init__(workers=workers, use_multiprocessing=workers > 0)
+    def __init__(self, dataset: Any, batch_size: int, workers: int, **options: Any) -> None:
+        super().__init__(workers=workers, use_multiprocessing=workers > 0, **options)
         self.dataset, self.batch_size = dataset, batch_size
 
     def __len__(self) -> int:
@@ -44,6 +44,7 @@ class Fit:
 
 class Adapter(Backend):
     def make_loader(
-        self, dataset: Any, batch_size: int = 1, shuffle: bool = False
+        self, dataset: Any, batch_size: int = 1, shuffle: bool = False, prefetch_factor: int = 0
     ) -> Iterable[Any]:
-        return Fit(Batches(dataset, batch_size, self.workers), shuffle)
+        options = {"max_queue_size": prefetch_factor * self.workers} if prefetch_factor else {}
+        return Fit(Batches(dataset, batch_size, self.workers, **options), shuffle)

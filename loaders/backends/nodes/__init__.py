@@ -11,7 +11,7 @@ import torch
 from torch.utils.data import DistributedSampler, RandomSampler, SequentialSampler, default_collate
 from torchdata import nodes
 
-from loadercheck import Backend
+from loadercheck import Backend, Unsupported
 
 from .._mapping import Fetch
 
@@ -41,24 +41,36 @@ class Adapter(Backend):
         rank: int = 0,
         world_size: int = 1,
         collate_fn: Callable[[Any], Any] = default_collate,
+        sampler: Iterable[int] | None = None,
+        batch_sampler: Iterable[list[int]] | None = None,
+        prefetch_factor: int = 2,
     ) -> Iterable[Any]:
         if world_size > 1:
+            if sampler is not None or batch_sampler is not None:
+                raise Unsupported("DistributedSampler takes no other sampler", lacks="rank")
             sampler = DistributedSampler(dataset, world_size, rank, shuffle, seed or 0)
         elif shuffle:
             generator = None if seed is None else torch.Generator().manual_seed(seed)
             sampler = RandomSampler(dataset, generator=generator)
-        else:
+        elif sampler is None:
             sampler = SequentialSampler(dataset)
-        indices = nodes.Batcher(nodes.SamplerWrapper(sampler), batch_size, drop_last)
-        return self._mapped(indices, Fetch(dataset, collate_fn))
+        if batch_sampler is None:
+            indices = nodes.Batcher(nodes.SamplerWrapper(sampler), batch_size, drop_last)
+        else:
+            indices = nodes.SamplerWrapper(batch_sampler)
+        return self._mapped(indices, Fetch(dataset, collate_fn), prefetch_factor)
 
     def make_stream(
-        self, samples: Iterable[Any], batch_size: int = 1, drop_last: bool = False
+        self,
+        samples: Iterable[Any],
+        batch_size: int = 1,
+        drop_last: bool = False,
+        prefetch_factor: int = 2,
     ) -> Iterable[Any]:
         lists = nodes.Batcher(nodes.IterableWrapper(samples), batch_size, drop_last)
-        return self._mapped(lists, default_collate)
+        return self._mapped(lists, default_collate, prefetch_factor)
 
-    def _mapped(self, source: Any, function: Any) -> Iterable[Any]:
+    def _mapped(self, source: Any, function: Any, prefetch_factor: int) -> Iterable[Any]:
         node = nodes.ParallelMapper(
             source,
             function,
@@ -67,6 +79,6 @@ class Adapter(Backend):
             multiprocessing_context=self.start_method,
         )
         if self.workers:
-            node = nodes.Prefetcher(node, prefetch_factor=2 * self.workers)
+            node = nodes.Prefetcher(node, prefetch_factor * self.workers)
         loader: Iterable[Any] = nodes.Loader(node)
         return loader

@@ -20,13 +20,19 @@ class Adapter(Backend):
         drop_last: bool = False,
         collate_fn: Callable[[Any], Any] | None = None,
         timeout: float | None = None,
+        sampler: Iterable[int] | None = None,
+        batch_sampler: Iterable[list[int]] | None = None,
+        prefetch_factor: int = 2,
     ) -> Iterable[Any]:
         if not self.workers:
             raise Unsupported("SPDL always loads in a worker", lacks="zero_workers")
         loader: Iterable[Any] = get_pytorch_dataloader(
             dataset,
-            batch_size,
+            batch_size if batch_sampler is None else None,
             shuffle,
+            sampler,
+            batch_sampler,
+            prefetch_factor=prefetch_factor,
             num_workers=self.workers,
             collate_fn=collate_fn,
             drop_last=drop_last,

@@ -25,9 +25,15 @@ class Adapter(Backend):
         world_size: int = 1,
         collate_fn: Callable[[Any], Any] = np.stack,
         timeout: float | None = None,
+        sampler: Iterable[int] | None = None,
+        prefetch_factor: int | None = None,
     ) -> Iterable[Any]:
         shard = {"rank": rank, "world_size": world_size}
-        if shuffle:
+        if sampler is not None:
+            if world_size > 1:
+                raise Unsupported("SPDL's distributed samplers take no other", lacks="rank")
+            indices = sampler
+        elif shuffle:
             first = random.getrandbits(31) if seed is None and world_size == 1 else seed or 0
             indices = embed_shuffle(DistributedRandomSampler(len(dataset), **shard), epoch=first)
         else:
@@ -39,6 +45,7 @@ class Adapter(Backend):
             drop_last=drop_last,
             aggregator=collate_fn,
             timeout=timeout,
+            **({"buffer_size": prefetch_factor * self.workers} if prefetch_factor else {}),
             # By default, timing would pass for a shuffle, or spoil a seeded one.
             **({"output_order": "input"} if shuffle else {}),
         )

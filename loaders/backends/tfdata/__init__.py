@@ -19,6 +19,7 @@ class Adapter(Backend):
         drop_last: bool = False,
         rank: int = 0,
         world_size: int = 1,
+        prefetch_factor: int = 1,
     ) -> Iterable[Any]:
         indices = tf.data.Dataset.range(len(dataset)).shard(world_size, rank)
         if shuffle:
@@ -27,16 +28,20 @@ class Adapter(Backend):
             lambda index: tf.numpy_function(lambda i: dataset[int(i)], [index], tf.float64),
             num_parallel_calls=self.workers or None,
         )
-        return self._batched(samples, batch_size, drop_last)
+        return self._batched(samples, batch_size, drop_last, prefetch_factor)
 
     def make_stream(
-        self, samples: Iterable[Any], batch_size: int = 1, drop_last: bool = False
+        self,
+        samples: Iterable[Any],
+        batch_size: int = 1,
+        drop_last: bool = False,
+        prefetch_factor: int = 1,
     ) -> Iterable[Any]:
         vector = tf.TensorSpec([None], tf.float64)
         source = tf.data.Dataset.from_generator(lambda: iter(samples), output_signature=vector)
-        return self._batched(source, batch_size, drop_last)
+        return self._batched(source, batch_size, drop_last, prefetch_factor)
 
-    def _batched(self, samples: Any, batch_size: int, drop_last: bool) -> Iterable[Any]:
-        batches = samples.batch(batch_size, drop_remainder=drop_last)
-        loader: Iterable[Any] = batches.prefetch(self.workers) if self.workers else batches
+    def _batched(self, samples: Any, size: int, drop_last: bool, ahead: int) -> Iterable[Any]:
+        batches = samples.batch(size, drop_remainder=drop_last)
+        loader: Iterable[Any] = batches.prefetch(ahead * self.workers) if self.workers else batches
         return loader
