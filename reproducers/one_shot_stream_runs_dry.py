@@ -8,6 +8,7 @@ from loadercheck import Backend, Unsupported, WrongData, reproducer
 from loadercheck.fixtures.checks import samples_of, take
 from loadercheck.fixtures.datasets import Numbered, Stream
 from loadercheck.fixtures.epochs import epoch
+from loadercheck.fixtures.streams import require_lazy_streams
 
 
 @reproducer(
@@ -17,6 +18,7 @@ from loadercheck.fixtures.epochs import epoch
     remedy="Pass an object whose __iter__ makes a new iterator each time.",
 )
 def one_shot_stream_runs_dry(backend: Backend) -> None:
+    require_lazy_streams(backend)
     dataset = Numbered(32)
     loader = backend.stream(Stream(dataset), batch_size=4)
     for number in range(2):  # No error without the fault.

@@ -24,7 +24,7 @@ def resume_past_stream_end(backend: Backend) -> None:
     assert_numbers(numbers_of(backend.restore(loader, state), long), rest)
     loader = backend.divided_stream(Stream(short), batch_size=4)
     try:
-        resumed = list(backend.restore(loader, state))
+        resumed = sum(1 for _ in backend.restore(loader, state))
     except Exception:
         return
-    raise WrongData(f"resumed at sample 96 of 16 with no error, and gave {len(resumed)} batches")
+    raise WrongData(f"resumed at sample 96 of 16 with no error, and gave {resumed} batches")

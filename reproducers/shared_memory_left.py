@@ -33,4 +33,10 @@ def shared_memory_left(backend: Backend) -> None:
         take(batches)
         await_quiet(procfs.workers_below(os.getpid()))  # Until the prefetch is full.
 
-    assert_no_growth(first_batch_only, rounds=16, only=[SHARED, SHARED_FILES], starts_workers=True)
+    assert_no_growth(
+        first_batch_only,
+        rounds=16,
+        only=[SHARED, SHARED_FILES],
+        starts_workers=True,
+        spare_rounds=32,
+    )

@@ -9,9 +9,10 @@ from __future__ import annotations
 
 from typing import Iterator
 
-from loadercheck import Backend, reproducer
+from loadercheck import Backend, WrongData, reproducer
 from loadercheck.fixtures.checks import assert_numbers, numbers_of, take
 from loadercheck.fixtures.datasets import Array, Numbered, Stream
+from loadercheck.fixtures.streams import require_lazy_streams
 from loadercheck.fixtures.sync import Flag
 
 
@@ -39,13 +40,16 @@ class NeverTheSameOrder(Stream):
     remedy="Seed the stream's shuffle alike in every worker, or divide it before it shuffles.",
 )
 def stream_copies_disagree(backend: Backend) -> None:
+    require_lazy_streams(backend)
     dataset = Numbered(64)
     take(backend.divided_stream(Stream(dataset), batch_size=4), 16)  # No error without the fault.
     stream = NeverTheSameOrder(dataset)
     try:
-        batches = list(backend.divided_stream(stream, batch_size=4))
+        numbers = numbers_of(backend.divided_stream(stream, batch_size=4), dataset)
+    except WrongData:
+        raise
     except Exception:
         if not stream.second.is_set():
             raise  # There was nothing to disagree with, so this is some other error.
     else:
-        assert_numbers(numbers_of(batches, dataset), range(len(dataset)))
+        assert_numbers(numbers, range(len(dataset)))

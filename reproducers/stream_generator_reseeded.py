@@ -12,6 +12,7 @@ from typing import Iterator
 from loadercheck import Backend, reproducer
 from loadercheck.fixtures.checks import assert_numbers, numbers_of
 from loadercheck.fixtures.datasets import Array, Numbered, Stream
+from loadercheck.fixtures.streams import require_lazy_streams
 
 
 class ShuffledShare(Stream):
@@ -26,6 +27,7 @@ class ShuffledShare(Stream):
 
 @reproducer(kind="randomness", timeout=40, memory="150 MiB")
 def stream_generator_reseeded(backend: Backend) -> None:
+    require_lazy_streams(backend)
     dataset, numbers = Numbered(64), []
     for rank in range(2):
         loader = backend.divided_stream(ShuffledShare(dataset, rank), batch_size=4)

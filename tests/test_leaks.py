@@ -82,7 +82,9 @@ def test_a_leak_is_named(command, case, finding):
     assert cell["series"]
 
 
-@pytest.mark.parametrize("case", ["cache_in_the_parent", "cache_in_workers", "prefetch"])
+@pytest.mark.parametrize(
+    "case", ["cache_in_the_parent", "cache_in_workers", "prefetch", "swinging_descriptors"]
+)
 def test_what_levels_off_is_no_leak(command, case):
     outcome = command.run_case(f"growth:{case}", "--workers=2", options=ROOMY)
     assert outcome.cell["verdict"] == "pass", outcome.output

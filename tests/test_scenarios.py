@@ -1,6 +1,10 @@
 """Scenarios on users' loaders, their known failures, `explore`, and real ranks."""
 
+import ast
+import runpy
 import shlex
+import signal
+from pathlib import Path
 
 import pytest
 
@@ -75,14 +79,19 @@ def test_a_typo_in_the_settings_is_named(tmp_path, right, wrong, message):
 def test_explore_shrinks_a_failure_into_a_reproducer(command):
     backend = "--backend=two_conditions:LosesWithRanksAndShuffle"
     words = ("explore", backend, "--workers=0", "--seed=1", f"--json={command.results}")
-    outcome = command(*words, "--seconds=25")
+    # Stopped at its first finding, so that the test does not turn on the machine's speed.
+    process, said = command.start(*words, "--seconds=200"), ""
+    while "loadercheck new" not in said and (line := process.stdout.readline()):
+        said += line
+    process.send_signal(signal.SIGINT)
+    outcome = command.finish(process)
     assert outcome.status == 1, outcome.output
     found = next(cell for cell in outcome.cells if not cell["as_expected"])
     assert (found["reproducer"], found["verdict"]) == ("each_once", "wrong-data")
     assert "2 ranks, shuffle" in found["headline"]
     assert command("report", command.results.rename(command.folder / "found.json")).status == 1
 
-    printed = next(line for line in outcome.output.splitlines() if "loadercheck new" in line)
+    printed = said.splitlines()[-1]
     new = shlex.split(printed.replace("NAME", "kept").replace("URL", "https://example.com/1"))
     assert command(*new[1:], "--reproducers=own").status == 0
     kept = command.run("kept", "--reproducers=own", backend, "--backend=reference", "--workers=0")
@@ -112,3 +121,9 @@ def test_ranks_on_torch_share_a_gloo_group(command):
     words = ("--reproducers=own", "--backend=torch.utils.data:DataLoader", "--workers=0")
     outcome = command.run("case", *words)
     assert outcome.cell["verdict"] == "pass", outcome.output
+
+
+def test_each_planted_fault_of_the_benchmark_still_applies():
+    benchmark = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks/harness/mutations.py"))
+    sources = {fault.planted() for fault in benchmark["faults"]()}
+    assert len({ast.dump(ast.parse(source)) for source in sources}) >= 40

@@ -24,6 +24,10 @@ class Iterable(data.IterableDataset):
         return iter(self.source)
 
 
+def draw(index):
+    return torch.rand(1, dtype=float).item()
+
+
 def numbers(samples):
     return torch.tensor([number for number, _ in samples])
 
@@ -164,3 +168,17 @@ def test_the_check_of_a_stream_can_be_waived():
 def test_a_damaged_state_is_refused(damage):
     with pytest.raises(ValueError, match=next(iter(damage))):
         resumed({**saved(make("plain")), **damage}, "plain")
+
+
+@pytest.mark.parametrize(("persistent", "epochs"), [(False, 0), (True, 0), (True, 1)])
+def test_a_resume_repeats_no_earlier_draw(persistent, epochs):
+    def make_loader():
+        options = {"persistent_workers": persistent, "generator": torch.Generator()}
+        return DataLoader(Calls(8, draw), None, num_workers=2, **options)
+
+    first, second = make_loader(), make_loader()
+    draws = [value for _ in range(epochs) for value in first]
+    draws += islice(first, 4)
+    second.load_state_dict(saved(first))
+    draws += second
+    assert len(set(draws)) == len(draws) == 8 * (epochs + 1)

@@ -2,8 +2,10 @@
 
 import ctypes
 import functools
+import itertools
 import mmap
 import os
+import socket
 import threading
 
 import numpy as np
@@ -100,3 +102,13 @@ def shuffled_images(backend):
     calm = Overtaking(readers=1)
     images = backend.records(write_images(24), Identify(calm), calm.before_read)
     assert_each_image_once(backend.loader(images, batch_size=4, shuffle=True), 24)
+
+
+def swinging_descriptors(backend):
+    """As seen of batches in transit: by chance, three floors in a row rise."""
+    counts, held = itertools.cycle([2, 2, 2, 1, 1, 2, 1, 0, 4, 1, 1, 3, 4, 2, 4, 2]), []
+
+    def one_round():
+        held[:] = [socket.socket() for _ in range(next(counts))]
+
+    assert_no_growth(one_round, rounds=16, spare_rounds=32, only=["descriptors"])

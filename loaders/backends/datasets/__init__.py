@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any, Callable, Iterable, Iterator, Sequence
 
 import datasets
@@ -41,9 +43,8 @@ class Adapter(Backend):
         collate_fn: Callable[[Any], Any] = default_collate,
         **options: Any,
     ) -> Iterable[Any]:
-        # The releases that only make_stream runs on have neither of these.
+        # The releases that only make_stream runs on do not have this.
         from datasets.distributed import split_dataset_by_node
-        from torchdata.stateful_dataloader import StatefulDataLoader
 
         shards = min(shards or max(self.workers, 1) * world_size, len(dataset))
         table = datasets.Dataset.from_dict({"index": np.arange(len(dataset))})
@@ -53,7 +54,7 @@ class Adapter(Backend):
         if world_size > 1:
             rows = split_dataset_by_node(rows, rank, world_size)
         require_iterable_options(options)
-        loader: Iterable[Any] = StatefulDataLoader(
+        loader: Iterable[Any] = _loader_class()(
             rows.map(Lookup(dataset)),
             collate_fn=partial(_samples, collate_fn=collate_fn),
             **options,
@@ -61,9 +62,8 @@ class Adapter(Backend):
         )
         return loader
 
-    def make_stream(
-        self, samples: Iterable[Any], batch_size: int = 1, drop_last: bool = False
-    ) -> Iterable[Any]:
+    def make_stream(self, samples: Iterable[Any], **options: Any) -> Iterable[Any]:
+        require_iterable_options(options)
         lines = [json.dumps({"sample": sample.tolist()}) + "\n" for sample in samples]
         folder, shards = scratch(), max(self.workers, 1)
         files = [folder / f"{shard}.jsonl" for shard in range(shards)]
@@ -71,12 +71,8 @@ class Adapter(Backend):
             file.write_text("".join(lines[shard::shards]))
         names = list(map(str, files))
         rows = datasets.load_dataset("json", data_files=names, split="train", streaming=True)
-        loader: Iterable[Any] = DataLoader(
-            rows.with_format("torch"),
-            batch_size,
-            drop_last=drop_last,
-            collate_fn=_samples,
-            **self._workers(),
+        loader: Iterable[Any] = _loader_class()(
+            rows.with_format("torch"), collate_fn=_samples, **options, **self._workers()
         )
         return loader
 
@@ -102,6 +98,12 @@ class Adapter(Backend):
     def _workers(self) -> dict[str, Any]:
         context = self.start_method if self.workers else None
         return {"num_workers": self.workers, "multiprocessing_context": context}
+
+
+def _loader_class() -> Any:
+    if not find_spec("torchdata"):  # Beside the oldest releases.
+        return DataLoader
+    return import_module("torchdata.stateful_dataloader").StatefulDataLoader
 
 
 def _samples(rows: list[dict[str, Any]], collate_fn: Callable[[Any], Any] = list) -> Any:

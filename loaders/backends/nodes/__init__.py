@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import os
 import threading
-from typing import Any, Callable, Iterable
+from typing import Any, Callable, Iterable, Iterator
 
 import torch
 from torch.utils.data import DistributedSampler, RandomSampler, SequentialSampler, default_collate
@@ -30,6 +30,13 @@ os.register_at_fork(after_in_child=gc.freeze)
 _print_crash, threading.excepthook = threading.excepthook, _unless_a_tensor_was_on_its_way
 
 
+class DrawnAtOnce(RandomSampler):  # type: ignore[misc]
+    """A third: workers that are forked while the reading thread is inside torch can deadlock."""
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(list(super().__iter__()))
+
+
 class Adapter(Backend):
     def make_loader(
         self,
@@ -51,7 +58,7 @@ class Adapter(Backend):
             sampler = DistributedSampler(dataset, world_size, rank, shuffle, seed or 0)
         elif shuffle:
             generator = None if seed is None else torch.Generator().manual_seed(seed)
-            sampler = RandomSampler(dataset, generator=generator)
+            sampler = DrawnAtOnce(dataset, generator=generator)
         elif sampler is None:
             sampler = SequentialSampler(dataset)
         if batch_sampler is None:

@@ -16,6 +16,7 @@ from torch.utils.data.graph_settings import apply_sharding
 
 from .. import arguments as check
 from .. import ranks
+from ..digest import digest
 from ..errors import Courier
 from ..generators import global_generators
 from ..job import Job, Kind
@@ -149,6 +150,10 @@ class DataLoader(dataloader.DataLoader, Generic[T_co]):  # type: ignore[misc]
             if self.num_workers:
                 setup._reset(self)
         progress.seed = setup._base_seed
+        goes_on = progress.resumed and (progress.batch or progress.reused_workers)
+        if goes_on and not isinstance(self.dataset, IterableDataset):
+            # With the old seed, new workers would repeat the first draws. A stream replays those.
+            progress.seed ^= digest([progress.batch, progress.at_iter])
         return setup
 
     def _new_roster(self, setup: _Setup) -> Roster:
