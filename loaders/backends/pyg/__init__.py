@@ -11,6 +11,7 @@ from torch_geometric.data import Batch, Data
 from torch_geometric.loader import DataLoader
 
 from loadercheck import Backend
+from loadercheck.backend import require_arguments
 from loadercheck.fixtures.checks import as_array
 from loadercheck.fixtures.datasets import Array
 
@@ -51,6 +52,10 @@ class Adapter(plain.Adapter):
     make_stream = Backend.make_stream
 
     def loader(self, dataset: Any, **options: Any) -> Iterable[Any]:
+        # Its signature takes any keyword, and hands it to torch's.
+        require_arguments(
+            plain.Adapter.loader_class, options.keys() - {"seed", "rank", "world_size"}
+        )
         return Features(super().loader(Graphs(dataset), **options))
 
     def frozen_in_degrees(self, graphs: Sequence[Any]) -> Array:
