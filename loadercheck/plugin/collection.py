@@ -26,7 +26,8 @@ class CellItem(pytest.Item):
         if not cell.settled and self.config.pluginmanager.hasplugin("timeout"):
             # Only a backstop. The supervisor's deadlines come first, and builds are not counted.
             own = cell.policy.startup_seconds + cell.entry.reproducer.timeout
-            self.add_marker(pytest.mark.timeout(own + 2 * MOST_EXTRA_SECONDS, func_only=True))
+            extra = MOST_EXTRA_SECONDS * (24 if cell.entry.name.startswith("scenario_") else 2)
+            self.add_marker(pytest.mark.timeout(own + extra, func_only=True))
 
     def setup(self) -> None:
         self.prepared = execute.prepare(self.cell)

@@ -168,6 +168,8 @@ class Watch:
                 self.in_attempt, self.deadline = event["running"], now + spec.timeout
             case "scenario":
                 record.scenarios.append(event)
+                # Spawning workers for each of them can take a cell longer than any one may.
+                self.last_deadline = now + spec.timeout + MOST_EXTRA_SECONDS
             case "required":
                 record.required += event["names"]
             case "evidence" if event["name"] not in record.evidence:
