@@ -17,7 +17,7 @@ KNOWN = """\
 reproducer = "scenario_each_once"
 when = { ranks = ">=2", order = "shuffle" }
 verdict = "wrong-data"
-signature = "lost"
+signature = "^lost"
 """
 
 

@@ -26,6 +26,7 @@ class Cell:
     known: tuple[Known, ...] = ()
     proves: Literal["", "fails", "passes"] = ""
     settled: tuple[str, str] | None = None  # A verdict and its reason that need no process.
+    symptom_matched: bool = False  # Scenario by scenario, and so not against the whole diagnosis.
 
     @property
     def label(self) -> str:

@@ -131,7 +131,7 @@ def compare(cell: Cell, judgement: Judgement, versions: Mapping[str, str]) -> Co
         surprise = f"{cell.backend.name} lacks {undeclared}, and its backend.toml does not say so"
     elif verdict != expected:
         surprise = f"expected {expected}, got {verdict}{_advice(cell, verdict)}"
-    elif known and not re.search(known.signature, judgement.diagnosis):
+    elif known and not (cell.symptom_matched or re.search(known.signature, judgement.diagnosis)):
         surprise = f"expected {expected} matching {known.signature!r}, got another symptom"
     elif cell.proves and (cell.proves == "passes") != (verdict == "pass"):
         surprise = f"the proof says that this release {cell.proves}, and the verdict is {verdict}"

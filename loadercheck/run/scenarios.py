@@ -46,7 +46,7 @@ def narrowed(cell: Cell, record: Record) -> tuple[Cell, Record]:
             passed = replace(record, result=("pass", ""), ending="ended", exit_status=0)
             return replace(cell, known=(known,)), replace(passed, survivors=0)
     first = [known for known in entries if failed and explains(known, failed[0])]
-    return replace(cell, known=tuple(first[:1])), _showing(record, failed)
+    return replace(cell, known=tuple(first[:1]), symptom_matched=True), _showing(record, failed)
 
 
 def _showing(record: Record, failures: Sequence[Outcome]) -> Record:
