@@ -3,42 +3,11 @@
 from __future__ import annotations
 
 import itertools
-import sys
-import threading
-import time
-from typing import Any, Iterator
-
-import numpy as np
 
 from loadercheck import Backend, Unsupported, WrongData, reproducer
-from loadercheck.fixtures.checks import samples_of
-from loadercheck.fixtures.datasets import Array
-from loadercheck.fixtures.fingerprints import whole
-from loadercheck.fixtures.user_dataset import READING_SECONDS, is_indexed, user_dataset
+from loadercheck.fixtures.stream_digests import digests_by_worker
+from loadercheck.fixtures.user_dataset import is_indexed, user_dataset
 from loadercheck.runtime import cell
-
-
-class Digests:
-    """The stream's first samples, each as its digest and the worker that read it."""
-
-    def __init__(self, stream: Any) -> None:
-        self.stream = stream
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return digests_of, (self.stream,)
-
-    def __iter__(self) -> Iterator[Array]:
-        deadline = time.monotonic() + READING_SECONDS
-        for sample in itertools.islice(self.stream, 256):
-            yield np.array([threading.get_native_id(), int(whole(sample)[:12], 16)], np.float64)
-            if time.monotonic() > deadline:
-                return
-
-
-def digests_of(stream: Any) -> Any:
-    """torch takes only its own subclasses for streams."""
-    base = getattr(sys.modules.get("torch.utils.data"), "IterableDataset", object)
-    return type("Digests", (Digests, base), {})(stream)
 
 
 @reproducer(
@@ -53,9 +22,7 @@ def digests_of(stream: Any) -> Any:
 def dataset_stream_divided(backend: Backend) -> None:
     if is_indexed(user_dataset()):
         raise Unsupported("the dataset has an index, so the loader divides it")
-    shares: dict[float, list[float]] = {}
-    for worker, digest in samples_of(backend.loader(digests_of(user_dataset()), batch_size=1)):
-        shares.setdefault(worker, []).append(digest)
+    shares = digests_by_worker(backend, user_dataset())
     if not shares:
         raise WrongData("the stream has no samples")
     cell.note(f"Read {sum(map(len, shares.values())):,} samples.")
