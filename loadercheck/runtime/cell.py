@@ -62,6 +62,11 @@ def note(text: str) -> None:
     emit("note", text=text)
 
 
+def renew_timeout() -> None:
+    """A long piece of work has finished one of its bounded parts."""
+    emit("renew")
+
+
 def progress() -> None:
     """Tell the supervisor that a tree which looks idle is getting somewhere."""
     with contextlib.suppress(KeyError, OSError):

@@ -166,6 +166,8 @@ class Watch:
                 self.callers.add(event["pid"])
             case "attempt":
                 self.in_attempt, self.deadline = event["running"], now + spec.timeout
+            case "renew":
+                self.deadline = now + spec.timeout
             case "scenario":
                 record.scenarios.append(event)
                 # Spawning workers for each of them can take a cell longer than any one may.
