@@ -23,4 +23,6 @@ def early_break_leaves_workers(backend: Backend) -> None:
         take(backend.loader(Numbered(64 * backend.workers), batch_size=4))
 
     # One pool that serves every loader is no leak, so only growth counts.
-    assert_no_growth(first_batch_only, rounds=16, only=[PROCESSES, THREADS], starts_workers=True)
+    assert_no_growth(
+        first_batch_only, rounds=16, only=[PROCESSES, THREADS], starts_workers=True, spare_rounds=32
+    )

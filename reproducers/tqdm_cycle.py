@@ -33,5 +33,10 @@ def tqdm_cycle(backend: Backend) -> None:
 
     gc.disable()
     assert_no_growth(
-        first_batch_only, rounds=16, only=[PROCESSES, THREADS], collect=False, starts_workers=True
+        first_batch_only,
+        rounds=16,
+        only=[PROCESSES, THREADS],
+        collect=False,
+        starts_workers=True,
+        spare_rounds=32,
     )
