@@ -26,6 +26,7 @@ class CellItem(pytest.Item):
         if not cell.settled and self.config.pluginmanager.hasplugin("timeout"):
             # Only a backstop. The supervisor's deadlines come first, and builds are not counted.
             own = cell.policy.startup_seconds + cell.entry.reproducer.timeout
+            # Each scenario that ends moves the supervisor's last deadline on.
             extra = MOST_EXTRA_SECONDS * (24 if cell.entry.name.startswith("scenario_") else 2)
             self.add_marker(pytest.mark.timeout(own + extra, func_only=True))
 

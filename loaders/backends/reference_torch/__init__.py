@@ -1,4 +1,4 @@
-"""Our subclass of torch's `DataLoader`, driven exactly as torch's own is."""
+"""Our subclass of torch's `DataLoader`, driven as torch's own is, with one setting to resume."""
 
 from __future__ import annotations
 
