@@ -27,6 +27,8 @@ class Backend:
     order_ignores_workers = False
     # Whether it shuffles only by a seed, which the adapter then gives it.
     always_seeded = False
+    # Whether it learns its rank from its process, so that each rank needs one of its own.
+    needs_real_ranks = False
 
     def __init__(self, workers: int, start_method: str, seed: int = 0) -> None:
         self.workers = workers
@@ -52,12 +54,23 @@ class Backend:
         """`stream`, divided among the workers as the library's docs tell its users to."""
         return self.stream(samples, **options)
 
+    def mix(self, sources: Sequence[Any], **options: Any) -> Iterable[Any]:
+        """Batches of several map-style datasets, interleaved until the last has run out.
+
+        Options as for `loader`, with `weights`, and `repeat` to start a source again when it ends.
+        """
+        require_arguments(self.make_mix, options)
+        return self.make_mix(sources, **options)
+
     # An override names the options that its library has. The others are unsupported.
     def make_loader(self, *args: Any, **options: Any) -> Iterable[Any]:
         raise Unsupported("the backend has no loader for map-style datasets", lacks="loader")
 
     def make_stream(self, *args: Any, **options: Any) -> Iterable[Any]:
         raise Unsupported("the backend has no loader for iterable datasets", lacks="stream")
+
+    def make_mix(self, *args: Any, **options: Any) -> Iterable[Any]:
+        raise Unsupported("the backend does not mix sources", lacks="mix")
 
     def start_epoch(self, loader: Any, epoch: int) -> None:
         """Do what the library asks of its users before each epoch, such as `set_epoch`."""
@@ -75,6 +88,10 @@ class Backend:
         loader.load_state_dict(state)
         batches: Iterator[Any] = iter(loader)
         return batches
+
+    def skip(self, loader: Any, batches: int) -> Iterator[Any]:
+        """An iterator of a new loader's next epoch, without its first batches."""
+        raise Unsupported("the backend cannot skip batches", lacks="skip")
 
     def records(
         self, path: Path, transform: Callable[[Any, float], Any], before_read: Callable[[], None]

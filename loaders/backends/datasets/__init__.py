@@ -6,6 +6,8 @@ import json
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
+from itertools import accumulate
+from pathlib import Path
 from typing import Any, Callable, Iterable, Iterator, Sequence
 
 import datasets
@@ -13,20 +15,24 @@ import datasets
 # 2.3.0's workers use this without importing it.
 import fsspec.asyn  # type: ignore[import-not-found]  # noqa: F401
 import numpy as np
-from torch.utils.data import DataLoader, default_collate
+from torch.utils.data import ConcatDataset
+from torch.utils.data.dataloader import DataLoader, default_collate
 
 from loadercheck import Backend
+from loadercheck.fixtures.stored import Lookup, stored
 from loadercheck.fixtures.sync import scratch
 
 from .._iterable import require_iterable_options
 
 
-class Lookup:
-    def __init__(self, dataset: Any) -> None:
-        self.dataset = dataset
-
+class SampleOfRow(Lookup):
     def __call__(self, row: dict[str, Any]) -> dict[str, Any]:
-        return {"sample": self.dataset[row["index"]]}
+        return {"sample": super().__call__(row)}
+
+
+def _write(folder: Path, shards: list[range]) -> None:
+    indices = np.arange(sum(map(len, shards)))
+    datasets.Dataset.from_dict({"index": indices}).save_to_disk(str(folder))
 
 
 class Adapter(Backend):
@@ -46,21 +52,40 @@ class Adapter(Backend):
         # The releases that only make_stream runs on do not have this.
         from datasets.distributed import split_dataset_by_node
 
-        shards = min(shards or max(self.workers, 1) * world_size, len(dataset))
-        table = datasets.Dataset.from_dict({"index": np.arange(len(dataset))})
-        rows = table.to_iterable_dataset(num_shards=shards)
+        rows = _sharded(self._table(len(dataset)), shards or max(self.workers, 1) * world_size)
         if shuffle:
             rows = rows.shuffle(seed=self.seed if seed is None else seed)
         if world_size > 1:
             rows = split_dataset_by_node(rows, rank, world_size)
-        require_iterable_options(options)
-        loader: Iterable[Any] = _loader_class()(
-            rows.map(Lookup(dataset)),
-            collate_fn=partial(_samples, collate_fn=collate_fn),
-            **options,
-            **self._workers(),
+        return self._loader(rows.map(SampleOfRow(dataset, "index")), collate_fn, **options)
+
+    def make_mix(
+        self,
+        sources: Sequence[Any],
+        weights: Sequence[float] | None = None,
+        repeat: bool = False,
+        shuffle: bool = False,
+        seed: int | None = None,
+        **options: Any,
+    ) -> Iterable[Any]:
+        seed, shards = self.seed if seed is None else seed, max(self.workers, 1)
+        lookup = SampleOfRow(ConcatDataset(sources), "index")
+        ends = [0, *accumulate(map(len, sources))]
+        whole = self._table(ends[-1])
+        tables = [whole.select(range(start, end)) for start, end in zip(ends, ends[1:])]
+        interleave = partial(
+            datasets.interleave_datasets,
+            probabilities=weights and [weight / sum(weights) for weight in weights],
+            seed=seed,
+            stopping_strategy="all_exhausted" if repeat else "all_exhausted_without_replacement",
         )
-        return loader
+        # Tables and streams have an implementation each, so each gets some of the mixes.
+        if weights or repeat:
+            rows = interleave([_sharded(table, shards) for table in tables])
+        else:
+            rows = _sharded(interleave(tables), shards)
+        rows = rows.map(lookup)
+        return self._loader(rows.shuffle(seed=seed) if shuffle else rows, list, **options)
 
     def make_stream(self, samples: Iterable[Any], **options: Any) -> Iterable[Any]:
         require_iterable_options(options)
@@ -71,10 +96,7 @@ class Adapter(Backend):
             file.write_text("".join(lines[shard::shards]))
         names = list(map(str, files))
         rows = datasets.load_dataset("json", data_files=names, split="train", streaming=True)
-        loader: Iterable[Any] = _loader_class()(
-            rows.with_format("torch"), collate_fn=_samples, **options, **self._workers()
-        )
-        return loader
+        return self._loader(rows.with_format("torch"), list, **options)
 
     def start_epoch(self, loader: Any, epoch: int) -> None:
         loader.dataset.set_epoch(epoch)
@@ -95,9 +117,23 @@ class Adapter(Backend):
         column: Sequence[str] = datasets.Dataset.from_dict({"text": strings})["text"]
         return column
 
-    def _workers(self) -> dict[str, Any]:
-        context = self.start_method if self.workers else None
-        return {"num_workers": self.workers, "multiprocessing_context": context}
+    def _table(self, length: int) -> Any:
+        return datasets.load_from_disk(str(stored(_write, length)))
+
+    def _loader(self, rows: Any, collate: Callable[[Any], Any], **options: Any) -> Iterable[Any]:
+        require_iterable_options(options)
+        loader: Iterable[Any] = _loader_class()(
+            rows,
+            collate_fn=partial(_samples, collate_fn=collate),
+            num_workers=self.workers,
+            multiprocessing_context=self.start_method if self.workers else None,
+            **options,
+        )
+        return loader
+
+
+def _sharded(table: Any, shards: int) -> Any:
+    return table.to_iterable_dataset(num_shards=min(shards, len(table)))
 
 
 def _loader_class() -> Any:
@@ -106,5 +142,5 @@ def _loader_class() -> Any:
     return import_module("torchdata.stateful_dataloader").StatefulDataLoader
 
 
-def _samples(rows: list[dict[str, Any]], collate_fn: Callable[[Any], Any] = list) -> Any:
+def _samples(rows: list[dict[str, Any]], collate_fn: Callable[[Any], Any]) -> Any:
     return collate_fn([row["sample"] for row in rows])

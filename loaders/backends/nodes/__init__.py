@@ -15,6 +15,19 @@ from loadercheck import Backend, Unsupported
 
 from .._mapping import Fetch
 
+_forking = threading.local()
+
+
+def _pause_the_collector() -> None:
+    """In the child, `threading`'s own hook comes before ours, and can start a collection."""
+    _forking.collects = gc.isenabled()
+    gc.disable()
+
+
+def _resume_the_collector() -> None:
+    if _forking.collects:
+        gc.enable()
+
 
 def _unless_a_tensor_was_on_its_way(crash: Any) -> None:
     """A crash in mid-epoch is still seen, as a hang: no batch gets past that thread."""
@@ -26,7 +39,8 @@ def _unless_a_tensor_was_on_its_way(crash: Any) -> None:
 # Two faults are intermittent, in any cell, and so have scripts in docs/discoveries/ instead: a
 # forked worker may finalize a loader that its parent dropped, and shutting down may race with a
 # tensor on its way.
-os.register_at_fork(after_in_child=gc.freeze)
+os.register_at_fork(before=_pause_the_collector, after_in_child=gc.freeze)
+os.register_at_fork(after_in_parent=_resume_the_collector, after_in_child=_resume_the_collector)
 _print_crash, threading.excepthook = threading.excepthook, _unless_a_tensor_was_on_its_way
 
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, Callable, Iterable, Sequence
+from typing import Any, Callable, Iterable, Iterator, Sequence
 
 from loadercheck import DataLoaderBackend
 from loadercheck.fixtures.datasets import Array
-from loadercheck.loaders.reference import Graph, Loader, RecordIODataset, batch_graphs
+from loadercheck.loaders.reference import Graph, Loader, Mix, RecordIODataset, batch_graphs
 from loadercheck.runtime.records import decode
 
 
@@ -16,11 +16,25 @@ class Adapter(DataLoaderBackend):
 
     order_ignores_workers = True
     loader_class = Loader
+    mix_class = Mix
     reader_class = RecordIODataset
     graph_class = Graph
 
     def make_stream(self, samples: Iterable[Any], **options: Any) -> Iterable[Any]:
         return self.make_loader(samples, **options)
+
+    def make_mix(
+        self,
+        sources: Sequence[Any],
+        weights: Sequence[float] | None = None,
+        repeat: bool = False,
+        **options: Any,
+    ) -> Iterable[Any]:
+        mix = self.mix_class(sources, weights, repeat=repeat, seed=options.get("seed", 0))
+        return self.make_loader(mix, **options)
+
+    def skip(self, loader: Any, batches: int) -> Iterator[Any]:
+        return self.restore(loader, {**loader.state_dict(), "batch": batches})
 
     def start_epoch(self, loader: Any, epoch: int) -> None:
         """The loader counts its own epochs, and leaves a sampler's to the sampler's owner."""

@@ -2,11 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any, Iterable
+from typing import Any, Iterable, Iterator, Sequence
 
 import tensorflow as tf
 
-from loadercheck import Backend
+from loadercheck import Backend, Unsupported
+from loadercheck.fixtures.sync import scratch
+
+
+def _indices(
+    dataset: Any, shuffle: bool, seed: int | None, rank: int = 0, world_size: int = 1
+) -> Any:
+    indices = tf.data.Dataset.range(len(dataset)).shard(world_size, rank)
+    return indices.shuffle(len(dataset), seed) if shuffle else indices
 
 
 class Adapter(Backend):
@@ -21,14 +29,23 @@ class Adapter(Backend):
         world_size: int = 1,
         prefetch_factor: int = 1,
     ) -> Iterable[Any]:
-        indices = tf.data.Dataset.range(len(dataset)).shard(world_size, rank)
-        if shuffle:
-            indices = indices.shuffle(len(dataset), seed)
-        samples = indices.map(
-            lambda index: tf.numpy_function(lambda i: dataset[int(i)], [index], tf.float64),
-            num_parallel_calls=self.workers or None,
+        indices = _indices(dataset, shuffle, seed, rank, world_size)
+        return self._batched(
+            self._samples(dataset, indices), batch_size, drop_last, prefetch_factor
         )
-        return self._batched(samples, batch_size, drop_last, prefetch_factor)
+
+    def make_mix(
+        self,
+        sources: Sequence[Any],
+        batch_size: int = 1,
+        weights: Sequence[float] | None = None,
+        shuffle: bool = False,
+        seed: int | None = None,
+    ) -> Iterable[Any]:
+        each = [self._samples(source, _indices(source, shuffle, seed)) for source in sources]
+        shares = weights and [weight / sum(weights) for weight in weights]
+        mixed = tf.data.Dataset.sample_from_datasets(each, shares, seed)
+        return self._batched(mixed, batch_size, False, 1)
 
     def make_stream(
         self,
@@ -40,6 +57,28 @@ class Adapter(Backend):
         vector = tf.TensorSpec([None], tf.float64)
         source = tf.data.Dataset.from_generator(lambda: iter(samples), output_signature=vector)
         return self._batched(source, batch_size, drop_last, prefetch_factor)
+
+    def save(self, loader: Any, batches: Iterator[Any]) -> Any:
+        path = tf.train.Checkpoint(iterator=batches).write(str(scratch() / "state"))
+        if next(batches, None) is None:
+            raise Unsupported("an iterator has no next epoch to resume with", lacks="epochs")
+        tf.train.Checkpoint(iterator=batches).read(path)
+        return path
+
+    def restore(self, loader: Any, state: Any) -> Iterator[Any]:
+        batches: Iterator[Any] = iter(loader)
+        tf.train.Checkpoint(iterator=batches).read(state).assert_consumed()
+        return batches
+
+    def _samples(self, dataset: Any, indices: Any) -> Any:
+        def read(index: Any) -> Any:
+            return dataset[int(index)]
+
+        # A checkpoint is refused for a function that is marked as having a state.
+        return indices.map(
+            lambda index: tf.numpy_function(read, [index], tf.float64, stateful=False),
+            num_parallel_calls=self.workers or None,
+        )
 
     def _batched(self, samples: Any, size: int, drop_last: bool, ahead: int) -> Iterable[Any]:
         batches = samples.batch(size, drop_remainder=drop_last)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from contextlib import ExitStack
+from pathlib import Path
 from typing import Any, Iterable, Sequence
 
 import webdataset as wds
 
 from loadercheck import Backend
+from loadercheck.fixtures.stored import Lookup, stored
 from loadercheck.fixtures.sync import scratch
 
 from .._iterable import require_iterable_options
@@ -17,14 +18,11 @@ from .._iterable import require_iterable_options
 _SMALLEST_FILE = 8
 
 
-class Lookup:
-    """The shards of a map-style dataset hold its indices, so that samples are made in workers."""
-
-    def __init__(self, dataset: Any) -> None:
-        self.dataset = dataset
-
-    def __call__(self, record: dict[str, Any]) -> Any:
-        return self.dataset[record["cls"]]
+def _write(folder: Path, shards: Sequence[Sequence[Any]], extension: str = "cls") -> None:
+    for shard, values in enumerate(shards):
+        with wds.TarWriter(str(folder / f"{shard:04}.tar")) as writer:
+            for number, value in enumerate(values):
+                writer.write({"__key__": f"{shard}-{number}", extension: value})
 
 
 class Rank:
@@ -51,34 +49,25 @@ class Adapter(Backend):
         shards: int | None = None,
         **options: Any,
     ) -> Iterable[Any]:
-        records = self._sharded("cls", range(len(dataset)), rank, world_size, shards)
+        most = max(len(dataset) // (_SMALLEST_FILE if world_size > 1 else 1), 1)
+        files = shards or min(max(self.workers, 1) * world_size, most)
+        records = self._records(stored(_write, len(dataset), files), rank, world_size)
         if shuffle and seed is None:
             records = records.compose(wds.detshuffle(1000))
         elif shuffle:
             records = records.shuffle(1000, seed=seed)
-        return self._loader(records.decode().map(Lookup(dataset)), **options)
+        return self._loader(records.decode().map(Lookup(dataset, "cls")), **options)
 
     def make_stream(self, samples: Iterable[Any], **options: Any) -> Iterable[Any]:
-        return self._loader(self._sharded("npy", list(samples)).decode().map(_array), **options)
+        values, folder = list(samples), scratch()
+        files = min(max(self.workers, 1), len(values))
+        _write(folder, [values[shard::files] for shard in range(files)], "npy")
+        return self._loader(self._records(folder).decode().map(_array), **options)
 
-    def _sharded(
-        self,
-        extension: str,
-        values: Sequence[Any],
-        rank: int = 0,
-        world_size: int = 1,
-        shards: int | None = None,
-    ) -> Any:
-        readers = max(self.workers, 1) * world_size
-        files = min(readers, max(len(values) // (_SMALLEST_FILE if world_size > 1 else 1), 1))
-        files, folder = min(shards or files, len(values)), scratch()
-        paths = [str(folder / f"{shard}.tar") for shard in range(files)]
-        with ExitStack() as stack:
-            writers = [stack.enter_context(wds.TarWriter(path)) for path in paths]
-            for number, value in enumerate(values):
-                writers[number % files].write({"__key__": str(number), extension: value})
+    def _records(self, folder: Path, rank: int = 0, world_size: int = 1) -> Any:
+        paths = sorted(map(str, folder.iterdir()))
         options: dict[str, Any] = {"nodesplitter": Rank(rank, world_size)} if world_size > 1 else {}
-        if world_size <= files < readers:
+        if world_size <= len(paths) < max(self.workers, 1) * world_size:
             options["empty_check"] = False  # As its error advises, where only a worker is idle.
         return wds.WebDataset(paths, shardshuffle=False, **options)
 

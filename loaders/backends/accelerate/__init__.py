@@ -1,0 +1,48 @@
+"""A torch loader after Accelerate's `prepare`: sharded if it has an index, and else dispatched."""
+
+from __future__ import annotations
+
+from importlib.util import find_spec
+from typing import Any, Iterable, Iterator
+
+import accelerate
+from torch.utils.data import DataLoader
+
+from loadercheck import Backend, DataLoaderBackend
+
+from .. import torch
+from .._launched import require_launched_as
+
+
+class Adapter(torch.Adapter):
+    needs_real_ranks = True
+    loader_class = DataLoader
+
+    def make_loader(
+        self,
+        dataset: Any,
+        seed: int | None = None,
+        rank: int = 0,
+        world_size: int = 1,
+        **options: Any,
+    ) -> Iterable[Any]:
+        require_launched_as(rank, world_size)
+        settings: dict[str, Any] = {"cpu": True}
+        if find_spec("torchdata"):  # The oldest releases have no use for it.
+            settings["dataloader_config"] = accelerate.DataLoaderConfiguration(
+                use_stateful_dataloader=True
+            )
+        accelerator = accelerate.Accelerator(**settings)
+        if seed is not None:
+            accelerate.utils.set_seed(seed)
+        loader: Iterable[Any] = accelerator.prepare(
+            DataLoaderBackend.make_loader(self, dataset, **options)
+        )
+        return loader
+
+    def start_epoch(self, loader: Any, epoch: int) -> None:
+        Backend.start_epoch(self, loader, epoch)
+
+    def skip(self, loader: Any, batches: int) -> Iterator[Any]:
+        rest: Iterable[Any] = accelerate.skip_first_batches(loader, batches)
+        return iter(rest)

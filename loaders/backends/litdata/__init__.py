@@ -1,0 +1,86 @@
+"""LitData's `StreamingDataLoader` over local chunks, one for each worker of each rank."""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+from typing import Any, Iterable, Sequence
+from unittest.mock import patch
+
+from litdata import CombinedStreamingDataset, StreamingDataLoader, StreamingDataset
+from litdata.streaming import Cache
+
+from loadercheck import Backend
+from loadercheck.fixtures.stored import Lookup, stored
+
+from .._iterable import require_iterable_options
+from .._launched import require_launched_as
+
+# Some releases ask the internet for a newer one, with no setting to stop that.
+if helpers := sys.modules.get("litdata.helpers"):
+    vars(helpers)["_get_newer_version"] = lambda version: None
+
+# What `optimize` sets for its writer. It would start two processes to write these few indices.
+_ONE_WRITER = {"DATA_OPTIMIZER_GLOBAL_RANK": "0", "DATA_OPTIMIZER_NUM_WORKERS": "1"}
+_ONE_WRITER["DATA_OPTIMIZER_NUM_NODES"] = "1"
+
+
+def _write(folder: Path, shards: list[range]) -> None:
+    with patch.dict(os.environ, _ONE_WRITER):
+        chunks = Cache(str(folder), chunk_size=len(shards[0]))
+        for index in range(sum(map(len, shards))):
+            chunks[index] = index
+        chunks.done()
+        chunks.merge()
+
+
+class Samples(StreamingDataset):  # type: ignore[misc]
+    def __init__(self, dataset: Any, shards: int, **options: Any) -> None:
+        super().__init__(str(stored(_write, len(dataset), shards)), **options)
+        self.lookup = Lookup(dataset)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.lookup(super().__getitem__(index))
+
+
+class Adapter(Backend):
+    always_seeded = needs_real_ranks = True
+
+    def make_loader(
+        self,
+        dataset: Any,
+        seed: int | None = None,
+        rank: int = 0,
+        world_size: int = 1,
+        shards: int | None = None,
+        **options: Any,
+    ) -> Iterable[Any]:
+        require_launched_as(rank, world_size)
+        samples = Samples(dataset, shards or max(self.workers, 1) * world_size, **_seeded(seed))
+        return self._loader(samples, **options)
+
+    def make_mix(
+        self,
+        sources: Sequence[Any],
+        batch_size: int = 1,
+        shuffle: bool = False,
+        seed: int | None = None,
+    ) -> Iterable[Any]:
+        each = [Samples(source, max(self.workers, 1), **_seeded(seed)) for source in sources]
+        mixed = CombinedStreamingDataset(each, **_seeded(seed))
+        return self._loader(mixed, batch_size=batch_size, shuffle=shuffle)
+
+    def _loader(self, samples: Any, **options: Any) -> Iterable[Any]:
+        require_iterable_options(options)
+        loader: Iterable[Any] = StreamingDataLoader(
+            samples,
+            num_workers=self.workers,
+            multiprocessing_context=self.start_method if self.workers else None,
+            **options,
+        )
+        return loader
+
+
+def _seeded(seed: int | None) -> dict[str, int]:
+    return {} if seed is None else {"seed": seed}
