@@ -14,7 +14,6 @@ from loadercheck.fixtures.ranks import Rank, run_ranks
 @reproducer(
     report="https://github.com/dmlc/dgl/issues/2539",
     kind="sharding",
-    kills=True,
     timeout=60,
     memory="300 MiB",
     remedy="Cut or pad the dataset to a multiple of the number of ranks.",

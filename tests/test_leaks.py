@@ -95,3 +95,9 @@ def test_what_is_given_back_within_the_polling_interval_is_no_leak(command):
     words = ("--reproducers=own", "--backend=loaders_of_users:Threaded", "--workers=0")
     outcome = command.run("case", *words)
     assert outcome.cell["verdict"] == "pass", outcome.output
+
+
+def test_what_is_given_back_late_hides_no_leak(command):
+    command.add_reproducer("case", "growth:small_leak_under_a_swing", ROOMY)
+    words = ("--reproducers=own", "--backend=loaders_of_users:Threaded", "--workers=0")
+    assert "descriptors in the parent grew by 1 a round" in command.run("case", *words).output

@@ -5,7 +5,7 @@ from itertools import combinations, product
 import pytest
 
 from loadercheck import WrongData
-from loadercheck.fixtures.scenarios import Scenario, Step, rules, standing
+from loadercheck.fixtures.scenarios import Scenario, Step, rules, standing, trials
 from loadercheck.fixtures.scenarios.history import Epoch
 
 
@@ -47,6 +47,12 @@ def test_equal_steps_are_asked_for_only_where_they_can_be_had():
     assert not rules.equal_steps(Scenario(3, 1, ranks=2), history([[[0], [2]]], [[[1]]]))
 
 
+def test_ranks_that_all_get_every_sample_never_earn_equal_steps():
+    assert not rules.equal_steps(Scenario(3, 3, ranks=2), history([[[0, 1, 2]]], [[[0, 1, 2]]]))
+    with pytest.raises(WrongData, match="each rank got all 3"):
+        rules.equal_steps(Scenario(3, 2, ranks=2), history([[[0, 1], [2]]], [[[0, 1], [2]]]))
+
+
 def test_the_length_is_the_number_of_steps():
     assert rules.equal_steps(Scenario(3, 2), history([[[0, 1], [2]]], length=2))
     assert not rules.equal_steps(Scenario(3, 2), history([[[0, 1], [2]]]))
@@ -65,6 +71,10 @@ def test_a_resumed_run_has_the_same_samples_and_with_a_seed_the_same_order():
         rules.resumes(seeded, other, whole)
     with pytest.raises(WrongData, match=r"lost 1 \(2\), repeated 1 \(3\)"):
         rules.resumes(unseeded, history([[[3, 1], [0, 3]]]), whole)
+
+
+def test_a_run_that_saves_nothing_is_not_tried_for_resuming():
+    assert not trials.resumes(None, Scenario(4))
 
 
 def test_two_short_shuffles_may_agree_by_chance():

@@ -35,6 +35,15 @@ def test_a_plain_correct_loader_passes_and_what_it_lacks_is_counted(command):
     assert "batch_sampler (" in outcome.cells[0]["headline"]
 
 
+def test_a_generator_is_not_blamed_for_a_state_from_before_its_first_batch(command):
+    steps = '[{"ends":"break","after":1,"saves":[]},{"ends":"finish","after":1,"saves":[0,2]}]'
+    scenario = f'--scenario={{"rule":"resumes","length":4,"steps":{steps}}}'
+    own = "--reproducers=own"
+    assert command("new", "kept", "--url=https://example.com/1", scenario, own).status == 0
+    outcome = command.run("kept", own, "--backend=two_conditions:Lazy", "--workers=0")
+    assert outcome.cell["verdict"] == "pass", outcome.output
+
+
 def test_a_known_failure_hides_nothing_else_and_is_noticed_when_fixed(command):
     (command.folder / "known.toml").write_text(KNOWN)
     known = "--expectations=known.toml"

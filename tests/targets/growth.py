@@ -112,3 +112,17 @@ def swinging_descriptors(backend):
         held[:] = [socket.socket() for _ in range(next(counts))]
 
     assert_no_growth(one_round, rounds=16, spare_rounds=32, only=["descriptors"])
+
+
+def small_leak_under_a_swing(backend):
+    """One descriptor a round, under a burst of others that is slowly given back."""
+    rounds, burst = iter(range(10**9)), []
+
+    def one_round():
+        os.dup(0)
+        burst.extend(os.dup(0) for _ in range(400 * (next(rounds) == 8)))
+        for _ in range(min(len(burst), 10)):
+            os.close(burst.pop())
+
+    threading.Timer(3, lambda: [os.close(burst.pop()) for _ in range(len(burst))]).start()
+    assert_no_growth(one_round, only=["descriptors"])

@@ -58,6 +58,11 @@ class Plain:
         self.done = self.start
 
 
+class Lazy(Plain):
+    def __iter__(self):
+        yield from super().__iter__()
+
+
 class LosesWithRanksAndShuffle(Plain):
     def batches(self):
         return super().batches()[self.shuffle and self.ranks > 1 :]
