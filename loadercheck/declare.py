@@ -16,6 +16,7 @@ KINDS = (
     "randomness",
     "sharding",
     "resuming",
+    "mixing",
     "errors",
     "lifetime",
     "sharing",
@@ -93,12 +94,10 @@ def reproducer(
     """
     if not isinstance(timeout, (int, float)) or timeout <= 0:
         raise DeclarationError("no time budget: add timeout=SECONDS to @reproducer")
-    size = re.fullmatch(r"([1-9]\d*) ?([KMG]iB)", str(memory))
-    if size is None:
+    if not (budget := bytes_of(str(memory))):
         raise DeclarationError('no memory budget: add one such as memory="200 MiB" to @reproducer')
     _require_among("kind", [kind], KINDS)
     _require_among("start method", _several(start_methods), START_METHODS)
-    budget = int(size[1]) * _UNITS[size[2]]
     return lambda function: Reproducer(
         function=function,
         reports=_several(report),
@@ -140,6 +139,12 @@ def twin(
         return adapter
 
     return declare
+
+
+def bytes_of(size: str) -> int:
+    """0 for anything but a size such as "200 MiB"."""
+    match = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([KMG]iB)", size)
+    return int(float(match[1]) * _UNITS[match[2]]) if match else 0
 
 
 def _several(value: str | Sequence[str]) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from loadercheck.environments import cache, index
+from loadercheck.environments import build, cache, index
 from loadercheck.environments.cache import BuildError
 
 
@@ -78,3 +78,42 @@ def test_pips_settings_reach_uv(monkeypatch):
 def test_a_password_stays_out_of_the_results():
     with pytest.raises(BuildError, match=r"https://\*\*\*\*@index.invalid"):
         index.run("sh", "-c", "echo https://me:secret@index.invalid >&2; false")
+
+
+@pytest.mark.parametrize(
+    ("pip", "variable", "uv_toml", "reachable", "installed_with"),
+    [
+        ({}, "", False, True, ["--torch-backend=cpu"]),
+        ({}, "", False, False, []),
+        ({"index-url": "file:///mirror"}, "", False, True, []),
+        ({"find-links": "/wheels"}, "", False, True, []),
+        ({}, "UV_DEFAULT_INDEX", False, True, []),
+        ({}, "", True, True, []),
+    ],
+)
+def test_torch_is_the_cpu_build_unless_the_user_has_a_mirror(
+    monkeypatch, tmp_path, pip, variable, uv_toml, reachable, installed_with
+):
+    installs = []
+
+    def uv(*arguments):
+        backend = [one for one in arguments if str(one).startswith("--torch-backend")]
+        if backend and not reachable:
+            raise BuildError("no route")
+        installs.extend([backend] * (arguments[1] == "install"))
+        return ""
+
+    for name in [name for name in os.environ if name.startswith("UV_")]:
+        monkeypatch.delenv(name)
+    if variable:
+        monkeypatch.setenv(variable, "file:///mirror")
+    if uv_toml:
+        (tmp_path / "uv").mkdir()
+        (tmp_path / "uv/uv.toml").touch()
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    monkeypatch.setenv("LOADERCHECK_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(index, "pip_settings", lambda: pip)
+    monkeypatch.setattr(index, "uv", uv)
+    monkeypatch.setattr(build.pythons, "find", lambda version: version)
+    build.get(build.Recipe(tmp_path.name, python="3.11", packages=("torch==2.13.0",)))
+    assert installs == [installed_with]

@@ -1,3 +1,7 @@
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
 POOL = "--backend=loadercheck.loaders.backends.pool:SeededPoolLoader"
@@ -18,23 +22,28 @@ def test_a_healthy_dataset_passes(command, dataset):
     ("dataset", "check", "verdict", "evidence"),
     [
         ("HoldsGenerator", "draws_differ", "wrong-data", "repeat across workers and epochs"),
+        ("HoldsGenerator", "draws_differ", "wrong-data", "Culprit: dataset.generator (Generator)"),
         ("DependsOnProcess", "same_with_workers", "wrong-data", "0-199; in sample[1]"),
         ("Zip", "shares_no_offset", "wrong-data", "samples.zip"),
+        ("Zip", "shares_no_offset", "wrong-data", "Culprit: dataset.archive (ZipFile)"),
+        ("Connected", "shares_no_offset", "wrong-data", "Culprit: dataset.client (HTTPConnection)"),
+        ("Hoards", "memory_level", "leak", "Culprit: dataset.seen (list) grew"),
         ("Hoards", "memory_level", "leak", "native memory in a worker grew"),
         ("long_list", "not_copied_on_read", "leak", "list_copied_on_read"),
         ("Broken", "finishes", "error", "sample 199 raised StopIteration"),
         ("Caches", "memory_level", "pass", ""),
         ("HugeAndSlow", "finishes", "pass", "of 1,000,000,000,000 samples"),
         ("Hdf5", "same_with_workers", "pass", "Compared"),
-        ("Sqlite", "shares_no_offset", "pass", "Advice: workers inherit the open"),
-        ("Locks", "survives_spawn", "pass", "Advice: the dataset does not survive spawn"),
+        ("Sqlite", "shares_no_offset", "pass", "Advice\n  - workers inherit the open"),
+        ("Locks", "survives_spawn", "pass", "Culprit: dataset.lock (lock)"),
     ],
 )
 def test_finding(command, dataset, check, verdict, evidence):
-    outcome = judged(command, dataset, f"dataset_{check}")
+    outcome = judged(command, dataset, f"dataset_{check}", "-v")
     assert outcome.cell["verdict"] == verdict, outcome.output
     assert evidence in outcome.output
-    assert ("Remedy:" in outcome.output) == (verdict != "pass")
+    assert ("Remedy:" in outcome.cell["detail"]) == (verdict != "pass")
+    assert ("No problem found." in outcome.output) == (verdict == "pass")
 
 
 def test_advice_becomes_a_failure_under_the_method_that_needs_it(command):
@@ -55,3 +64,50 @@ def test_a_bad_dataset_gets_one_message(command, dataset, message):
     outcome = judged(command, dataset)
     assert outcome.status == 2
     assert outcome.output.count(message) == 1
+
+
+def test_it_answers_as_a_diagnosis_and_builds_once(command):
+    (command.folder / "my-train.py").write_text(
+        "from datasets_of_users import HoldsGenerator, Plain\n"
+        "def make():\n"
+        "    open('builds', 'a').write('x')\n"
+        "    return Plain(), HoldsGenerator(), None\n"
+    )
+    outcome = command.run("--dataset=my-train.py:make", POOL)
+    failed = [cell["dataset"] for cell in outcome.cells if not cell["as_expected"]]
+    assert failed == ["my-train.py:make[1]"], outcome.output
+    assert (command.folder / "builds").read_text() == "x"
+    assert "[2]: it returned NoneType" in outcome.output
+    assert not any(word in outcome.output for word in ("pytest", "cells", "expected", "===="))
+
+
+def test_a_module_that_exits_shows_what_it_printed(command):
+    (command.folder / "train.py").write_text(
+        "import argparse\n"
+        "parser = argparse.ArgumentParser()\n"
+        "parser.add_argument('--data', required=True)\n"
+        "parser.parse_args()\n"
+    )
+    outcome = command.run("--dataset=train:make", POOL)
+    assert outcome.status == 2
+    assert "the following arguments are required: --data" in outcome.output
+
+
+def test_another_python_needs_only_numpy(command):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", "env"], cwd=command.folder)
+    outcome = judged(command, "Plain", "dataset_finishes", "--python=env")
+    assert (outcome.status, "with NumPy" in outcome.output) == (2, True)
+    [packages] = command.folder.glob("env/lib/*/site-packages")
+    for part in Path(pytest.importorskip("numpy").__file__).parents[1].glob("numpy*"):
+        (packages / part.name).symlink_to(part)
+    (command.folder / "where.py").write_text(
+        "import os, sys\nassert sys.prefix == os.path.abspath('env')\ndata = range(9)\n"
+    )
+    outcome = command.run("dataset_finishes", "--dataset=where:data", "--workers=2", "--python=env")
+    assert outcome.cell["verdict"] == "pass", outcome.output
+
+
+def test_pytest_runs_the_checks_too(command):
+    words = ["-p", "loadercheck.plugin", "--corpus", "--reproducer=dataset_draws_differ", POOL]
+    words += ["--dataset=datasets_of_users:HoldsGenerator", f"--json={command.results}"]
+    assert command(*words, module="pytest").cell["verdict"] == "wrong-data"

@@ -10,7 +10,7 @@ from loadercheck.fixtures.sync import await_workers_started
 
 from ..runtime import cell, evidence, imports, procfs
 from ..verdicts import Finding, SetupError, Unsupported
-from . import targets
+from . import outcome, targets
 
 
 def run() -> None:
@@ -20,9 +20,10 @@ def run() -> None:
         backend = targets.this_cells_backend()
         reproducer = imports.resolve(settings["function"])
         if settings["dataset"]:
-            from loadercheck.fixtures.user_dataset import user_dataset
+            from . import datasets
 
-            user_dataset()  # Built before the clock starts, and inside the memory baseline.
+            # Built before the clock starts, and inside the memory baseline.
+            reproducer = datasets.prepared(reproducer)
     except Finding:
         raise
     except BaseException as error:
@@ -35,25 +36,6 @@ def run() -> None:
     await_workers_started()
 
 
-def result_of(finding: Finding) -> tuple[str, str]:
-    if isinstance(finding, Unsupported):
-        evidence.lacking(finding.lacks or (str(finding),))
-    return finding.verdict, str(finding)
-
-
-def result() -> tuple[str, str]:
-    try:
-        run()
-    except Finding as finding:
-        return result_of(finding)
-    except BaseException as error:
-        # A missing package is never a reproduction.
-        verdict = "setup-error" if isinstance(error, ModuleNotFoundError) else "error"
-        headline = "".join(traceback.format_exception_only(type(error), error)).splitlines()[0]
-        return verdict, f"{headline}\n\n{traceback.format_exc()}"
-    return "pass", ""
-
-
 def train(function: str) -> None:
     backend = targets.this_cells_backend()
     script = imports.resolve(function)
@@ -62,7 +44,7 @@ def train(function: str) -> None:
     try:
         script(backend)
     except Unsupported as finding:
-        verdict, detail = result_of(finding)
+        verdict, detail = outcome.of_finding(finding)
         cell.emit("result", verdict=verdict, detail=detail)
         raise
 
@@ -72,7 +54,7 @@ if __name__ == "__main__":
         train(sys.argv[1])
     else:
         parent = os.getpid()
-        verdict, detail = result()
+        verdict, detail = outcome.of_call(run)
         # A loader that forks by hand may let a worker fall out through our frames.
         if os.getpid() == parent:
             cell.emit("result", verdict=verdict, detail=detail)

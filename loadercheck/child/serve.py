@@ -1,29 +1,39 @@
-"""The child's side of `explore`: try each scenario that the host asks for, and answer."""
+"""The child's side of a mailbox: `explore` asks for scenarios, and a diagnosis for checks."""
 
 from __future__ import annotations
 
 from dataclasses import asdict
-from pathlib import Path
+from typing import Any, Callable
 
 from loadercheck.fixtures.scenarios.scenario import Scenario
 from loadercheck.fixtures.scenarios.session import Outcome, Session
 from loadercheck.fixtures.sync import wait_until
 
 from ..backend import Backend
-from ..runtime import cell
+from ..runtime import cell, mailbox
 from ..verdicts import Unsupported
 
 
-def serve(backend: Backend) -> None:
-    session, mailbox = Session(backend), Path(cell.settings()["mailbox"])
-    question, answer = str(mailbox / "question"), str(mailbox / "answer")
+def answer_with(answer: Callable[[Any], object]) -> None:
+    folder = cell.settings()["mailbox"]
+    asked: list[Any] = []
+
+    def has_come() -> bool:
+        asked[:] = mailbox.collect(folder, mailbox.QUESTION)
+        return bool(asked)
+
     while True:
-        while not wait_until(lambda: cell.read_lines(question), 1):
+        while not wait_until(has_come, 1):
             pass
-        asked = cell.read_lines(question)[-1]
-        Path(question).unlink()
-        if asked is None:
+        if asked[-1] is None:
             return
+        mailbox.post(folder, mailbox.ANSWER, answer(asked[-1]))
+
+
+def serve(backend: Backend) -> None:
+    session = Session(backend)
+
+    def attempt(asked: dict[str, Any]) -> dict[str, Any]:
         scenario = Scenario.from_json(asked["scenario"])
         session.left_out.clear()
         try:
@@ -31,4 +41,6 @@ def serve(backend: Backend) -> None:
         except Unsupported as lacking:
             outcome = Outcome(scenario, "unsupported", str(lacking))
         played = {**outcome._asdict(), "scenario": asdict(outcome.scenario)}
-        cell.append_line(answer, {**played, "left_out": sorted(+session.left_out)})
+        return {**played, "left_out": sorted(+session.left_out)}
+
+    answer_with(attempt)

@@ -9,12 +9,13 @@ from typing import NoReturn
 from .. import __version__
 from ..report.text import printable
 from ..usage import UsageError, unknown
-from . import bisect, cache, explore, listing, new, prove, report, run
+from . import bisect, cache, explore, listing, new, prove, report, run, watch
 
 __all__ = ["main"]
 
 _COMMANDS = {
     "run": run,
+    "watch": watch,
     "explore": explore,
     "list": listing,
     "prove": prove,
@@ -59,11 +60,16 @@ def _dispatch(arguments: list[str]) -> int:
     if arguments[0] not in parsers:
         raise UsageError(unknown("command", arguments[0], parsers))
     command = parsers[arguments[0]]
-    options, rest = command.parse_known_intermixed_args(arguments[1:])
+    # What follows `--` is a command to run, for those that take one.
+    takes_one = command.get_default("command") is not None and "--" in arguments
+    end = arguments.index("--") if takes_one else len(arguments)
+    options, rest = command.parse_known_intermixed_args(arguments[1:end])
+    options.command = arguments[end + 1 :]
     if rest:
         flags = [flag for action in command._actions for flag in action.option_strings]
         stray = rest[0].partition("=")[0]
+        hint = "; put -- before the command" * (command.get_default("command") is not None)
         raise UsageError(
-            unknown("option", stray, flags) if stray[:1] == "-" else f"stray {stray!r}"
+            unknown("option", stray, flags) if stray[:1] == "-" else f"stray {stray!r}{hint}"
         )
     return int(_COMMANDS[arguments[0]].main(options))

@@ -15,18 +15,22 @@ from ..run import bisection, execute, preflight
 from ..run.results import CellResult
 from ..usage import UsageError, unknown
 from ..verdicts import FAILURES
+from . import watch
 
 _FLAGS = ("--backend", "--pin", "--start-method", "--seed", "--reproducers")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("name", metavar="NAME", help="the reproducer")
+    parser.add_argument(
+        "name", nargs="?", metavar="NAME", help="the reproducer, or else a command after --"
+    )
     parser.add_argument("package", metavar="PACKAGE")
     parser.add_argument("--bad", metavar="VERSION", required=True, help="a release that fails")
     parser.add_argument("--good", metavar="VERSION", required=True, help="a release that passes")
     flags = {flag: options.SELECTING[flag] for flag in _FLAGS}
     flags["--backend"] = ("B", "the backend (default: one that has the package)")
     options.add_to(parser.add_argument, flags | {"--workers": ("N", "worker count (default: 2)")})
+    watch.add_limits(parser)
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -40,17 +44,26 @@ def main(arguments: argparse.Namespace) -> int:
     print(f"{len(releases) - 2} releases lie between {bad} and {good}: about {steps} to try")
 
     def attempt(version: Version) -> CellResult:
-        print(f"{package} {version}: ", end="", flush=True)
-        cell = matrix.plan(_pinned(request, package, version))[0]
-        result = execute.execute(cell, execute.prepare(cell))
-        print(printable(f"{result['verdict']}  {result['headline'][:160]}".strip()), flush=True)
+        if arguments.command:
+            print(f"Trying {package} {version}", flush=True)
+            job = watch.watched(arguments, _pinned(request, package, version))
+            record, found = job.run()
+            if record.interrupted:
+                raise KeyboardInterrupt
+            result = job.result(record, found)
+        else:
+            cell = matrix.plan(_pinned(request, package, version))[0]
+            result = execute.execute(cell, execute.prepare(cell))
+        said = result["headline"][:160] * (result["verdict"] != "pass")
+        print(printable(f"{package} {version}: {result['verdict']}  {said}".strip()), flush=True)
         return result
 
+    what = arguments.name or "the command"
     if attempt(releases[0])["verdict"] not in FAILURES:
-        print(f"{package} {bad} was given as bad, and does not fail {arguments.name}")
+        print(f"{package} {bad} was given as bad, and does not fail {what}")
         return 1
     if attempt(releases[-1])["verdict"] != "pass":
-        print(f"{package} {good} was given as good, and does not pass {arguments.name}")
+        print(f"{package} {good} was given as good, and does not pass {what}")
         return 1
     skipped: list[Version] = []
 
@@ -75,11 +88,20 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def _request(arguments: argparse.Namespace, package: str) -> Request:
-    request = replace(options.parse(arguments), names=(arguments.name,))
+    if bool(arguments.name) == bool(arguments.command):
+        raise UsageError("bisect takes a reproducer's name, or else a command after --")
+    request = replace(options.parse(arguments), names=tuple(filter(None, [arguments.name])))
     if not options.given(arguments, "--workers"):
         request = replace(request, workers=(2,))
     if package in dict(request.pins):
         raise UsageError(f"{package} cannot be both pinned and bisected")
+    if arguments.command:
+        owners = [
+            one
+            for one in backends.names()
+            if backends.load(one, catalogue.find()).package == package
+        ]
+        return replace(request, backends=request.backends or tuple(owners[:1]))
     return replace(request, backends=request.backends or (_backend_for(request, package),))
 
 
@@ -108,10 +130,10 @@ def _releases(request: Request, package: str, bad: Version, good: Version) -> li
     """From the bad end to the good one, whichever is older."""
     if bad == good:
         raise UsageError("--bad and --good name the same release")
-    cells = matrix.plan(_pinned(request, package, bad))
-    if len(cells) > 1:
+    if request.names and len(matrix.plan(_pinned(request, package, bad))) > 1:
         raise UsageError("bisect takes one backend, one worker count and one start method")
-    pythons = recipes.pythons_of(cells[0].backend)
+    backend = backends.load([*request.backends, "reference"][0], catalogue.find())
+    pythons = recipes.pythons_of(backend)
     releases = index.releases(package, pythons)
     if not releases:
         raise UsageError(f"the index lists no release of {package}, or cannot be reached")

@@ -16,15 +16,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--clear", action="store_true", help="remove every entry")
 
 
-def _entries() -> dict[str, Path]:
-    """Only what loadercheck put there: the folder may be one that the user chose."""
-    root = cache.folder()
-    built = [path for section in cache.SECTIONS[:2] for path in sorted(root.glob(f"{section}/*"))]
-    shared = [root / section for section in cache.SECTIONS[2:]]
-    ours = [path for path in built if Path(f"{path}.lock").exists()] + shared
-    return {path.name: path for path in ours if path.is_dir()}
-
-
 def _files(folder: Path) -> dict[int, int]:
     """Sizes by inode, since environments share files through hard links."""
     sizes = {}
@@ -41,7 +32,7 @@ def _size(files: dict[int, int]) -> str:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    entries = _entries()
+    entries = cache.entries()
     chosen = list(entries) if arguments.clear else list(dict.fromkeys(arguments.remove or []))
     for name in chosen:
         if name not in entries:

@@ -8,7 +8,6 @@ import shlex
 import time
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from loadercheck.fixtures.scenarios.session import Outcome
@@ -43,9 +42,7 @@ def main(arguments: argparse.Namespace) -> int:
 
     if not 0 < arguments.seconds < math.inf:
         raise UsageError(f"--seconds takes a positive number, not {arguments.seconds:g}")
-    files = [(f, Path(name).absolute()) for f in _FILES for name in options.given(arguments, f)]
-    for flag, path in files:
-        outputs.require_writable(flag, path)
+    files = outputs.asked_for(arguments, _FILES)
     groups = _plan(arguments)
     seed, started = groups[0][0].request.seed, datetime.now(UTC)
     print(f"Exploring for {arguments.seconds:g} s with --seed {seed}", flush=True)
@@ -66,8 +63,7 @@ def main(arguments: argparse.Namespace) -> int:
         if interrupted:
             break
     results = Results(format=FORMAT, run=run_since(started, seed, interrupted, []), cells=cells)
-    for flag, path in files:
-        outputs.write(flag, path, results)
+    outputs.write_all(files, results)
     print(f"\n{terminal.matrix(cells)}\n\n{shards.status(results)}")
     return int(not shards.is_green(results))
 

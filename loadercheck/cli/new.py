@@ -90,6 +90,7 @@ Both are red until they are filled in. Next:
        {run} --backend reference --backend faulty
   4. Run it on pool and executor as well, and with --backend on the libraries that you can:
        {run}
+     Those two have no ranks and no state. For such a bug, add --backend stateful.
      For each that fails, add a [[known]] entry to {known}.
 CONTRIBUTING.md walks through an example."""
 

@@ -39,27 +39,19 @@ def main(arguments: argparse.Namespace) -> int:
     results = _merged(arguments.results, arguments.expect)
     baseline = arguments.baseline
     changed = changes.between(reading.read(baseline), results) if baseline else None
-    for flag, path in files.items():
-        try:
-            outputs.write(flag, path, results, changed)
-        except OSError as error:
-            raise UsageError(f"{flag}: cannot write {path}: {error.strerror}") from None
+    outputs.write_all(files, results, changed)
     _show(results, changed)
     return 0 if shards.is_green(results) else 1
 
 
-def _files_to_write(arguments: argparse.Namespace) -> dict[str, Path]:
-    files = {flag: path for flag in _OUTPUTS if (path := getattr(arguments, flag[2:]))}
+def _files_to_write(arguments: argparse.Namespace) -> outputs.Files:
+    files = [(flag, path) for flag in _OUTPUTS if (path := getattr(arguments, flag[2:]))]
     inputs = filter(None, [*arguments.results, *arguments.expect, arguments.baseline])
-    taken = {path.resolve(): "read by this command" for path in inputs}
-    for flag, path in files.items():
-        outputs.require_writable(flag, path.absolute())
-        if path.resolve() in taken:
-            raise UsageError(f"{flag}: {path} is also {taken[path.resolve()]}; name another file")
+    outputs.require_free(files, inputs)
+    for flag, path in files:
         # As in `report --html *.json`, where the first shard would become the page.
         if flag != "--json" and path.suffix == ".json" and path.exists():
             raise UsageError(f"{flag}: {path} looks like a results file; name another file")
-        taken[path.resolve()] = f"written by {flag}"
     return files
 
 

@@ -4,10 +4,12 @@ import argparse
 import os
 import re
 
-from loadercheck.fixtures.user_dataset import READING_SECONDS
+import psutil
 
 from ..plan import catalogue, matrix, options
+from ..plan.cell import Cell
 from ..usage import UsageError
+from . import diagnosis
 
 _MOST_JOBS = 16
 
@@ -22,22 +24,24 @@ def add_arguments(
     parser.add_argument("-v", "--verbose", action="store_true", help="explain every failure")
 
 
-def main(arguments: argparse.Namespace) -> int:
-    import pytest
+def _bytes_of(cell: Cell) -> int:
+    """A generous guess. A spawned worker imports its framework again, and two sets may overlap."""
+    a_process = (300 if cell.backend.setups[0].python or cell.backend.role == "own" else 60) << 20
+    return a_process * (2 + cell.workers * (cell.start_method not in ("fork", "threads")))
 
+
+def main(arguments: argparse.Namespace) -> int:
     if not re.fullmatch("auto|[0-9]{1,3}", arguments.jobs):
         raise UsageError(f"-n takes a number of jobs or 'auto', not {arguments.jobs!r}")
     request = options.parse(arguments)
     cells = matrix.plan(request)
+    if all(cell.entry.judges_dataset for cell in cells):
+        return diagnosis.main(arguments, request)
+    import pytest
+
     # A cell that waits for a deadlock to be called uses no core.
     automatic = min(len(cells) // 3, 2 * (os.cpu_count() or 1), _MOST_JOBS)
-    if one_by_one := cells[0].policy.one_by_one:
-        automatic = 0
-        print(
-            f"Judging {request.dataset} in {len(cells)} cells. Each builds the dataset, "
-            f"then reads a sample of it for about {2 * READING_SECONDS} s at most.",
-            flush=True,
-        )
+    automatic = min(automatic, psutil.virtual_memory().available // max(map(_bytes_of, cells)))
     jobs = automatic if arguments.jobs == "auto" else int(arguments.jobs)
     words = [
         *("-p", "loadercheck.plugin", "-p", "xdist.plugin", "-p", "timeout"),
@@ -45,7 +49,7 @@ def main(arguments: argparse.Namespace) -> int:
         *("-p", "no:cacheprovider", "-p", "no:tmpdir"),  # They would leave folders behind.
         *("--no-header", "-rN", f"--rootdir={catalogue.CORPUS.parent}"),
         *(["-n", str(jobs), "--dist=worksteal"] if jobs > 1 else []),
-        "-v" if arguments.verbose or one_by_one else "-q",
+        "-v" if arguments.verbose else "-q",
         *["--prove"] * request.prove,
         *["--newest"] * request.newest,
         *(

@@ -4,6 +4,7 @@ import functools
 import platform
 import sys
 import sysconfig
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -29,6 +30,7 @@ class Recipe:
     needs: tuple[str, ...] = ()  # Added if they are missing.
     pinned_needs: tuple[str, ...] = ()  # Added in front of what is there.
     resolved_on: str = ""  # The date, for a recipe that asks for the newest release.
+    interpreter: str = ""  # A user's, in place of the one that runs loadercheck.
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,9 @@ def _attempt(recipe: Recipe) -> Environment | str:
     """A failure is remembered for this process alone, so the next run tries again."""
     try:
         python, folders = sys.executable, sys.path
-        if recipe.python is not None:
+        if recipe.interpreter:
+            python, folders = recipe.interpreter, pythons.search_path(recipe.interpreter)
+        elif recipe.python is not None:
             root = _base(recipe)
             python = str(root / "bin" / "python")
             folders = [str(folder) for folder in root.glob("lib/*/site-packages")]
@@ -88,12 +92,20 @@ def resolve(recipe: Recipe, python: str, folder: Path, *options: str) -> Path:
 
 
 def _base(recipe: Recipe) -> Path:
+    def install(root: Path, *options: str) -> None:
+        python = str(root / "bin" / "python")
+        lock = resolve(recipe, python, root, *options)
+        index.uv("pip", "install", "--python", python, "--no-deps", "-r", lock, *options)
+
     def build(root: Path) -> None:
         assert recipe.python is not None
         index.uv("venv", "--no-project", "--python", pythons.find(recipe.python), root)
-        python = str(root / "bin" / "python")
-        lock = resolve(recipe, python, root)
-        index.uv("pip", "install", "--python", python, "--no-deps", "-r", lock)
+        if "torch" in map(name_of, recipe.packages) and not index.has_own_source():
+            # The default build brings gigabytes of CUDA. A firewall may allow no other.
+            with suppress(BuildError):
+                install(root, "--torch-backend=cpu")
+                return
+        install(root)
 
     key = [recipe.python, recipe.packages, recipe.overrides, recipe.locked, recipe.resolved_on]
     return cache.ensure(cache.entry("environments", recipe.name, key), build, "bin/python")
@@ -106,6 +118,7 @@ def _extra(recipe: Recipe, python: str, need: str, exact: bool) -> str:
         lock = resolve(wanted, python, root, "--no-deps")
         index.uv("pip", "install", "--python", python, "--no-deps", "-r", lock, "--target", root)
 
-    key = [need, exact, recipe.python or platform.python_version(), sysconfig.get_platform()]
+    version = recipe.python or recipe.interpreter or platform.python_version()
+    key = [need, exact, version, sysconfig.get_platform()]
     name = need.replace("==", "-") if exact else name_of(need)
     return str(cache.ensure(cache.entry("environments", name, key), build))

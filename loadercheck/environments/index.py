@@ -64,7 +64,7 @@ def uv_variables(pip: dict[str, str]) -> dict[str, str]:
         "SSL_CLIENT_CERT": pip.get("client-cert"),
         "ALL_PROXY": pip.get("proxy"),
         "UV_INDEX_STRATEGY": "unsafe-best-match",  # As pip does: every index counts alike.
-        "UV_CACHE_DIR": str(cache.folder() / "downloads" / "uv"),
+        "UV_CACHE_DIR": str(cache.section("downloads") / "uv"),
         "UV_PYTHON_DOWNLOADS": "never",
     }
     variables = {name: value for name, value in translated.items() if value} | dict(os.environ)
@@ -73,24 +73,50 @@ def uv_variables(pip: dict[str, str]) -> dict[str, str]:
     return variables
 
 
+def has_own_source() -> bool:
+    """Whether the user has said where packages come from, to pip or perhaps to uv."""
+    folders = [os.getenv("XDG_CONFIG_HOME") or Path.home() / ".config", "/etc"]
+    folders += os.getenv("XDG_CONFIG_DIRS", "/etc/xdg").split(":")
+    return (
+        any(re.search("index|find-links", key) for key in pip_settings())
+        or any(re.match("UV_.*(INDEX|FIND_LINKS|CONFIG_FILE|TORCH)", name) for name in os.environ)
+        or any(os.path.exists(Path(folder, "uv", "uv.toml")) for folder in folders)
+    )
+
+
 def uv(*arguments: str | Path) -> str:
     pip = pip_settings()
     if arguments[0] == "pip" and pip.get("no-index", "").lower() in ("1", "true", "yes", "on"):
         arguments = (*arguments, "--no-index")
-    # --no-config: the project in the current folder has no say in a backend's environment.
-    options = ("--no-config", "--color=never")
+    # The user's uv.toml counts. The project in the current folder has no say.
+    options = ("--project=/", "--color=never")
     return run(find_uv_bin(), *options, *arguments, variables=uv_variables(pip))
 
 
 def releases(package: str, pythons: list[str]) -> list[Version]:
-    """Every release that the index has for any of these Pythons, oldest first."""
+    """Every release that the index has for any of these Pythons, oldest first.
+
+    None at all if an index cannot be reached: pip would list only what the others have.
+    """
     found = set()
     for python in pythons:
-        options = ("--pre", "--ignore-requires-python", f"--python-version={python}", package)
+        options = (
+            "-vv",
+            "--pre",
+            "--ignore-requires-python",
+            f"--python-version={python}",
+            package,
+        )
         try:
             listing = run(sys.executable, "-m", "pip", "index", "versions", *options)
         except BuildError:
             continue
+        if re.search(
+            r"^\s*Could not fetch URL \S+ (connection error|timed out|There was|5\d\d|too many)",
+            listing,
+            re.M,
+        ):
+            return []
         for text in listing.partition("Available versions:")[2].partition("\n")[0].split(","):
             try:
                 found.add(Version(Version(text).public))

@@ -1,10 +1,13 @@
 """Finding a Python of a given version: this one, an installed one, or conda-forge's."""
 
 import asyncio
+import functools
+import json
 import os
 import platform
 import sys
 from contextlib import suppress
+from importlib.machinery import PathFinder
 from pathlib import Path
 
 from . import cache, index
@@ -26,11 +29,24 @@ def find(version: str) -> str:
     return str(prefix / "bin" / "python")
 
 
+@functools.cache
+def search_path(python: str) -> list[str]:
+    """Where a user's interpreter looks for packages. It has to be one that a cell can run in."""
+    code = "import json, sys; print(json.dumps([sys.version_info >= (3, 8), sys.path]))"
+    try:
+        new_enough, folders = json.loads(index.run(python, "-c", code).splitlines()[-1])
+    except (OSError, ValueError, IndexError):
+        raise BuildError(f"{python} does not run as a Python") from None
+    if not new_enough or not PathFinder.find_spec("numpy", folders):
+        raise BuildError(f"{python} needs to be Python 3.8 or later, with NumPy")
+    return list(folders)
+
+
 def _install_from_conda_forge(version: str, prefix: Path) -> None:
     import rattler
 
     async def install() -> None:
-        downloads = cache.folder() / "downloads" / "conda"
+        downloads = cache.section("downloads") / "conda"
         records = await rattler.solve(
             ["conda-forge"],
             [f"python {version}.*"],

@@ -14,7 +14,7 @@ from ..run.judge import Judgement
 from ..run.results import CellResult
 from ..supervisor.record import Record, Spec
 from ..verdicts import FAILURES, SetupError
-from .remote import Remote
+from .remote import RemoteSession
 from .search import Search
 
 
@@ -32,7 +32,7 @@ class Explorer:
         if not isinstance(spec, Spec):
             self.stopped = spec
             return
-        remote, started = Remote(spec), time.monotonic()
+        remote, started = RemoteSession(spec), time.monotonic()
 
         def attempt(rule: str, scenario: Scenario) -> Outcome:
             outcome = remote.attempt(rule, scenario)

@@ -34,7 +34,15 @@ class Search:
         self, cell: Cell, versions: Mapping[str, str], attempt: Callable[[str, Scenario], Outcome]
     ) -> None:
         self.cell, self.rule = cell, cell.entry.name.removeprefix("scenario_")
-        self.known = [known for known in cell.known if known.holds_for(versions)]
+        # An error or a hang that is known under one rule is the same under any other.
+        stops = (
+            known
+            for known in cell.backend.known
+            if known.reproducer.startswith("scenario_")
+            and known.verdict in ("error", "hang")
+            and known.covers(cell.backend.name, cell.workers, cell.start_method)
+        )
+        self.known = [known for known in (*cell.known, *stops) if known.holds_for(versions)]
         self.attempt = attempt
         self.outcomes: dict[Scenario, Outcome] = {}
         self.findings: dict[tuple[str, str], Outcome] = {}

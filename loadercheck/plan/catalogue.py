@@ -39,6 +39,10 @@ class Entry:
         return self.path.parent == DATASET_CHECKS
 
     @property
+    def judges_ranks(self) -> bool:
+        return self.judges_dataset and self.name.startswith("dataset_ranks_")
+
+    @property
     def module(self) -> str:
         return f"loadercheck.reproducers.{'dataset.' * self.judges_dataset}{self.name}"
 

@@ -74,7 +74,7 @@ class Cell:
     def recipe(self) -> Recipe:
         needs, pins = self.entry.reproducer.needs, self.pins
         if self.policy.own_interpreter:
-            return recipes.in_own_interpreter(needs, pins)
+            return recipes.in_own_interpreter(needs, pins, self.request.python)
         return recipes.for_backend(self.backend, needs, pins, self.request.newest)
 
     @property
@@ -96,6 +96,8 @@ class Cell:
             *(("--expectations", str(path)) for path in request.expectations),
             *(("--reproducers", str(path)) for path in request.folders),
             *[("--dataset", request.dataset)] * bool(request.dataset),
+            *[("--ranks", str(request.ranks))] * bool(request.ranks),
+            *[("--python", request.python)] * bool(request.python),
             *[("--seed", str(request.seed))] * bool(request.seed),
             *[("--newest",)] * request.newest,
         ]

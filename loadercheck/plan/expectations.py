@@ -1,5 +1,6 @@
 """Known failures. A cell that has none is expected to pass."""
 
+import math
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -106,10 +107,13 @@ def _known(entry: Table, reproducer: str) -> Known:
 
 def _signature(entry: Table) -> str:
     signature = entry.get("signature", str)
+    repeats = re.findall(r"(?<!\\)\{(\d+)", signature)
+    if len(signature) > 2000 or math.prod(max(int(count), 1) for count in repeats) > 1_000_000:
+        entry.fail("signature", "a signature may have 2,000 characters and 1,000,000 repeats")
     try:
         if re.search(signature, ""):
             entry.fail("signature", "the signature matches anything: name the symptom")
-    except re.error as error:
+    except (re.error, OverflowError, RecursionError) as error:
         entry.fail("signature", f"the signature is not a regular expression: {error}")
     return signature
 

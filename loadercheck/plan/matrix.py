@@ -1,11 +1,16 @@
 """Reproducers x backends x worker counts x start methods, or the proofs."""
 
-import importlib.util
+import os
+import re
 from collections.abc import Iterator
 from dataclasses import replace
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
 
 from ..declare import DeclarationError
+from ..environments import pythons
 from ..environments.build import name_of
+from ..environments.cache import BuildError
 from ..usage import UsageError, unknown
 from . import backends, catalogue, expectations, policy, recipes
 from .backends import BackendInfo
@@ -40,23 +45,38 @@ def plan(request: Request) -> list[Cell]:
 
 
 def _chosen_entries(request: Request, everything: dict[str, Entry]) -> list[Entry]:
-    if request.dataset and not backends.TARGET.fullmatch(request.dataset):
-        raise UsageError(f"--dataset takes MODULE:CALLABLE, not {request.dataset!r}")
+    file = re.fullmatch(r"(.+\.py):[^\W\d][\w.]*", request.dataset)
+    if file and not os.path.isfile(file[1]):
+        raise UsageError(f"--dataset: there is no file {file[1]}")
+    if request.dataset and not file and not backends.TARGET.fullmatch(request.dataset):
+        raise UsageError(
+            f"--dataset takes MODULE:CALLABLE or FILE.py:NAME, not {request.dataset!r}"
+        )
     for name in request.names:
         if name not in everything:
             raise UsageError(unknown("reproducer", name, everything))
         if everything[name].judges_dataset and not request.dataset:
             raise UsageError(f"{name} judges a dataset: add --dataset MODULE:CALLABLE")
+        if everything[name].judges_ranks and request.ranks < 2:
+            raise UsageError(f"{name} compares ranks: add --ranks 2")
     if request.names:
         return [everything[name] for name in request.names]
-    return [one for one in everything.values() if one.judges_dataset == bool(request.dataset)]
+    entries = [one for one in everything.values() if one.judges_dataset == bool(request.dataset)]
+    return [one for one in entries if request.ranks > 1 or not one.judges_ranks]
 
 
 def _backend_names(request: Request) -> list[str]:
     asked = request.backends
+    try:
+        folders = pythons.search_path(request.python) if request.python else None
+    except BuildError as error:
+        raise UsageError(f"--python: {error}") from None
+    if request.python and not request.dataset and not any(map(backends.TARGET.fullmatch, asked)):
+        raise UsageError("--python goes with --dataset, or with --backend MODULE:CALLABLE")
     if not asked and request.dataset:
         plain = "loadercheck.loaders.backends.pool:SeededPoolLoader"
-        asked = ("torch.utils.data:DataLoader" if importlib.util.find_spec("torch") else plain,)
+        has_torch = PathFinder.find_spec("torch", folders) if folders else find_spec("torch")
+        asked = ("torch.utils.data:DataLoader" if has_torch else plain,)
     asked = asked or (("all",) if request.prove else ("reference", "faulty", "pool", "executor"))
     names = [name for one in asked for name in (backends.names() if one == "all" else [one])]
     return list(dict.fromkeys(names))

@@ -1,6 +1,8 @@
 """The options that `loadercheck run` and pytest share."""
 
+import os
 import re
+import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +15,7 @@ from ..declare import START_METHODS
 from ..usage import UsageError, unknown
 
 Pins = tuple[tuple[str, str], ...]
-MOST_WORKERS = 256
+MOST_WORKERS, MOST_RANKS = 256, 64
 
 # Flag: (metavar, help). One without a metavar is a switch; the others may be repeated.
 SELECTING = {
@@ -25,7 +27,9 @@ SELECTING = {
     "--newest": ("", "use the newest release of each backend's library"),
     "--workers": ("0,2", "worker counts (default: 0,2)"),
     "--start-method": ("fork,spawn", "start methods, or 'all' (default: the backend's own)"),
-    "--dataset": ("MODULE:CALLABLE", "judge the dataset that this returns"),
+    "--dataset": ("MODULE:CALLABLE", "diagnose this dataset or loader; FILE.py:NAME works too"),
+    "--ranks": ("N", "with --dataset: also build and check it on this many ranks"),
+    "--python": ("PATH", "the Python that has your dataset's or loader's packages"),
     "--seed": ("N", "the seed that backends and PYTHONHASHSEED get (default: 0)"),
     "--expectations": ("FILE", "your own known failures"),
     "--reproducers": ("FOLDER", "your own reproducers, to run beside the corpus"),
@@ -48,6 +52,8 @@ class Request:
     workers: tuple[int, ...] = (0, 2)
     start_methods: tuple[str, ...] = ()
     dataset: str = ""
+    ranks: int = 0
+    python: str = ""
     seed: int = 0
     expectations: tuple[Path, ...] = ()
     folders: tuple[Path, ...] = ()
@@ -90,15 +96,32 @@ def parse(options: object) -> Request:
         workers=tuple(dict.fromkeys(workers)) or Request.workers,
         start_methods=listed("--start-method"),
         dataset=["", *given(options, "--dataset")][-1],
+        ranks=_ranks(options),
+        python=_python(options),
         seed=_number("--seed", ["0", *given(options, "--seed")][-1], 2**31 - 1),
         expectations=tuple(map(Path, given(options, "--expectations"))),
         folders=tuple(dict.fromkeys(folders)),
     )
 
 
-def _number(flag: str, text: str, most: int) -> int:
-    if not re.fullmatch(r"[0-9]{1,10}", text) or int(text) > most:
-        raise UsageError(f"{flag} takes whole numbers from 0 to {most}, not {text!r}")
+def _ranks(options: object) -> int:
+    texts = given(options, "--ranks")
+    if texts and not given(options, "--dataset"):
+        raise UsageError("--ranks goes with --dataset")
+    return _number("--ranks", texts[-1], MOST_RANKS, least=1) if texts else 0
+
+
+def _python(options: object) -> str:
+    text = ["", *given(options, "--python")][-1]
+    found = text and shutil.which(os.path.join(text, "bin/python") if os.path.isdir(text) else text)
+    if found is None:
+        raise UsageError(f"--python: {text} is not a program or an environment's folder")
+    return found and os.path.abspath(found)  # Not resolved: a link is what makes an environment.
+
+
+def _number(flag: str, text: str, most: int, least: int = 0) -> int:
+    if not re.fullmatch(r"[0-9]{1,10}", text) or not least <= int(text) <= most:
+        raise UsageError(f"{flag} takes whole numbers from {least} to {most}, not {text!r}")
     return int(text)
 
 

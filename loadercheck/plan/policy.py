@@ -14,10 +14,12 @@ class Policy:
     startup_seconds: int = 180
     startup_bytes: int = 4 << 30
     idle_seconds: int = 3
-    copies_a_process: int = 0  # How many times the ready child's size is added to a baseline.
+    copies_a_process: int = (
+        1  # With no baseline: how many times the ready child's size each may be.
+    )
     private_shm: bool = True
-    # The cells run one at a time, and each is listed and explained as it ends.
-    one_by_one: bool = False
+    join_seconds: int = 5
+    measures_baseline: bool = True
     may_be_unsupported: bool = True
     declares_features: bool = True
     unsupported_overrides_known: bool = False
@@ -53,7 +55,8 @@ def decide(backend: BackendInfo, judges_dataset: bool) -> Policy:
         idle_seconds=15,  # One sample may be a slow download.
         copies_a_process=2,  # A worker's copy of the dataset, and its pickle on the way there.
         private_shm=False,  # The dataset may live in /dev/shm.
-        one_by_one=True,  # Each builds the dataset, which may be most of the machine's memory.
+        join_seconds=0,
+        measures_baseline=False,  # It would take as long as the checks.
         unsupported_overrides_known=True,  # A check for streams says nothing of an indexed dataset.
         after_pass="",
         unrelated_error="Reading failed before this check could judge. Fix the others first.",

@@ -61,8 +61,8 @@ def setup_for(backend: BackendInfo, pins: Pins) -> Setup:
     return next(special, backend.setups[0])
 
 
-def in_own_interpreter(needs: tuple[str, ...], pins: Pins) -> Recipe:
-    return Recipe("for your interpreter", needs=needs, pinned_needs=spell(pins))
+def in_own_interpreter(needs: tuple[str, ...], pins: Pins, python: str = "") -> Recipe:
+    return Recipe("for your interpreter", needs=needs, pinned_needs=spell(pins), interpreter=python)
 
 
 def for_backend(backend: BackendInfo, needs: tuple[str, ...], pins: Pins, newest: bool) -> Recipe:

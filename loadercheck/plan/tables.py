@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
-from ..usage import UsageError, unknown
+from ..usage import UsageError, read_bounded, unknown
 
 T = TypeVar("T")
+_MOST_BYTES = 16 << 20
 _KINDS = {str: "text in quotes", int: "a whole number", bool: "true or false", dict: "a table"}
 
 
@@ -23,13 +24,13 @@ class Table:
     @classmethod
     def read(cls, path: Path) -> "Table":
         try:
-            text = path.read_text(encoding="utf-8-sig")
+            text = read_bounded(path, _MOST_BYTES).decode("utf-8-sig")
             return cls(tomllib.loads(text), path, text.split("\n"))
-        except OSError as error:
-            raise UsageError(f"cannot read {path}: {error.strerror}") from None
+        except RecursionError:
+            raise UsageError(f"{path} is nested too deeply: 3 levels are all it needs") from None
         except UnicodeDecodeError as error:
             raise UsageError(f"{path} is not UTF-8 text (at byte {error.start})") from None
-        except tomllib.TOMLDecodeError as error:
+        except ValueError as error:
             raise UsageError(f"{path} is not valid TOML: {error}") from None
 
     def fail(self, key: str, problem: str) -> NoReturn:

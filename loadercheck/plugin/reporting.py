@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from pathlib import Path
 
 import pytest
 
@@ -19,11 +18,7 @@ from .collection import Corpus
 class Reporter:
     def __init__(self, config: pytest.Config, corpus: Corpus) -> None:
         self.config, self.corpus = config, corpus
-        self.files = [
-            (flag, Path(name).absolute())
-            for flag in options.WRITING
-            for name in options.given(config.option, flag)
-        ]
+        self.files: outputs.Files = []
         self.collected: list[str] = []
         self.finished: dict[str, CellResult] = {}
         self.problems: list[str] = []
@@ -34,8 +29,7 @@ class Reporter:
         if self.corpus.asked and not self.config.option.collectonly:
             cells = list(self.corpus.cells.values())
             try:
-                for flag, path in self.files:
-                    outputs.require_writable(flag, path)
+                self.files = outputs.asked_for(self.config.option, options.WRITING)
                 preflight.check(self.corpus.request, cells)
             except UsageError as error:
                 raise pytest.UsageError(printable(str(error))) from None
@@ -89,8 +83,7 @@ class Reporter:
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         request, cells = self.corpus.request, self.cells
         # Whoever names a reproducer wants to see it fail, expected or not.
-        explain = bool(request.names) or self.config.option.verbose > 0
-        explain = explain or any(self.corpus.cells[one].policy.one_by_one for one in self.finished)
+        explain = bool(request.names or request.dataset) or self.config.option.verbose > 0
         for cell in cells:
             if explain and (text := terminal.more_to_say(cell)):
                 terminalreporter.write_sep("_", terminal.title(cell))

@@ -10,7 +10,7 @@ from .changes import Changes
 # GitHub drops a job summary of more than 1 MiB.
 _MOST_LINES = 50
 _MARKS = {"pass": "✓", "unsupported": "n/a"}
-_LEGEND = """\
+LEGEND = """\
 ✓ passes · `hang`, `leak`, ...: a known failure, in at least one of the square's cells · \
 bug: reported upstream · documented: the library's docs say so · \
 unreported: neither, and perhaps never promised · **✗ bold**: unexpected · n/a: unsupported · \
@@ -29,7 +29,7 @@ def render(results: Results, changes: Changes | None = None) -> str:
         title = f"Since the baseline: {changes.tally}"
         parts += _section(title, changes.lines()) or [f"### {title}"]
     if results["cells"]:
-        parts += ["### Matrix", _matrix(results["cells"]), _LEGEND]
+        parts += ["### Matrix", _matrix(results["cells"]), LEGEND]
     if workarounds := cells.workarounds(results["cells"])[:_MOST_LINES]:
         parts += ["Workarounds:", "\n".join(f"- {_text(what)}" for what in workarounds)]
     return "\n\n".join(parts) + "\n"

@@ -8,9 +8,10 @@ from types import NoneType, UnionType
 from typing import Any, TypedDict, cast, get_args, get_origin, is_typeddict
 
 from ..run.results import FORMAT, CellResult, Results, Run
-from ..usage import UsageError
+from ..usage import UsageError, read_bounded
 from ..verdicts import VERDICTS
 
+_MOST_BYTES = 512 << 20
 REQUIRED = (
     *("reproducer", "backend", "versions", "workers", "start_method"),
     *("verdict", "expected", "detail", "seconds", "peak_bytes"),
@@ -52,14 +53,13 @@ def read(path: Path) -> Results:
 
 
 def _parse(path: Path) -> object:
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    data = read_bounded(path, _MOST_BYTES)
     if not data.strip():
         raise UsageError(f"{path} is empty")
     try:
         return json.loads(data)  # From bytes, it detects UTF-16 and a byte-order mark.
+    except MemoryError:
+        raise UsageError(f"{path} does not fit in memory: report fewer cells at once") from None
     except (ValueError, RecursionError) as error:
         what = "is cut short or damaged" if data.lstrip()[:1] == b"{" else "is not a results file"
         raise UsageError(f"{path} {what}: it is not valid JSON ({error})") from None

@@ -37,13 +37,13 @@ def plain_epoch(spec: Spec, adapter: str) -> Spec:
 
 
 def applied(cell: Cell, spec: Spec) -> Spec:
-    baseline = _baseline(cell, spec)
+    baseline = _baseline(cell, spec) if cell.policy.measures_baseline else None
     if baseline is None:
         return spec
     return replace(
         spec,
         baseline=baseline.bytes,
-        ready_copies=cell.policy.copies_a_process * (1 + cell.workers),
+        ready_copies=0,
         # Eight spawned workers can take longer to start than a reproducer takes to run.
         timeout=spec.timeout + min(20 * baseline.seconds, 600),
     )
@@ -62,15 +62,20 @@ def _baseline(cell: Cell, spec: Spec) -> Baseline | None:
 
 def _stored(path: Path, epoch: Spec) -> Baseline | None:
     try:
+        if baseline := _read(path):  # Before the lock, which a read-only cache cannot give.
+            return baseline
         with cache.lock(path):
-            with suppress(FileNotFoundError, ValueError, TypeError):
-                return Baseline(*json.loads(path.read_text()))
-            baseline = _measure(epoch)
-            if baseline is not None:
+            if baseline := _read(path) or _measure(epoch):
                 path.write_text(json.dumps(baseline))
             return baseline
     except OSError:  # A cache that cannot be written only costs time.
         return _measure(epoch)
+
+
+def _read(path: Path) -> Baseline | None:
+    with suppress(FileNotFoundError, ValueError, TypeError):
+        return Baseline(*json.loads(path.read_text()))
+    return None
 
 
 def _measure(epoch: Spec) -> Baseline | None:

@@ -3,7 +3,7 @@
 import sys
 
 from ..declare import DeclarationError, Reproducer
-from ..environments import build
+from ..environments import build, cache
 from ..environments.cache import BuildError
 from ..plan.cell import Cell
 from ..supervisor.launch import supervise
@@ -11,7 +11,7 @@ from ..supervisor.record import Record, Spec
 from ..verdicts import FAILURES
 from . import baselines, scenarios, specs
 from .judge import Judgement, compare, judge
-from .results import CellResult, KnownFailure
+from .results import CellResult, KnownFailure, cell_of
 
 NOT_LINUX = "loadercheck needs Linux to watch a process tree; nothing was checked on this system"
 WAIT_AT_EXIT = (
@@ -54,6 +54,8 @@ def result_of(cell: Cell, judgement: Judgement, record: Record) -> CellResult:
     parts = [judgement.diagnosis]
     if surprise:
         parts.append(f"Unexpected: {surprise}.")
+    if judgement.verdict == "setup-error" and not cell.settled:
+        parts.append(cache.remedy(f"{judgement.diagnosis} {record.python}"))
     stopped = judgement.verdict in ("error", "hang", "crash")
     if reproducer and stopped and reproducer.kind != "errors" and cell.policy.unrelated_error:
         parts.append(cell.policy.unrelated_error)
@@ -75,44 +77,27 @@ def result_of(cell: Cell, judgement: Judgement, record: Record) -> CellResult:
         failure = KnownFailure(
             signature=known.signature, upstream=known.upstream, url=known.url, note=known.note
         )
-    return CellResult(
-        reproducer=cell.entry.name,
-        backend=cell.backend.name,
-        workers=cell.workers,
-        start_method=cell.start_method,
-        pins=dict(cell.pins),
-        newest=cell.request.newest,
-        dataset=cell.request.dataset,
-        versions=record.versions,
-        seed=cell.request.seed,
-        verdict=judgement.verdict,
-        expected=expected,
-        as_expected=not surprise,
-        known=failure,
-        settings=settings,
-        workarounds=[*cell.backend.workarounds, WAIT_AT_EXIT],
-        headline=_storable(judgement.diagnosis.partition("\n")[0], 300),
-        detail="\n\n".join(_storable(part, 200_000) for part in parts if part),
-        command=cell.command,
-        kind=reproducer.kind if reproducer else "",
-        rule=reproducer.rule if reproducer else "",
-        reports=list(reproducer.reports) if reproducer else [],
-        seconds=round(record.seconds, 3),
-        peak_bytes=record.peak_bytes,
-        budget_bytes=reproducer.memory if reproducer else 0,
-        limit_bytes=record.limit_bytes,
-        memory=record.memory,
-        series=record.series,
-        failed_scenarios=[
-            {**one, "complaint": _storable(one["complaint"], 20_000)}
-            for one in record.scenarios
-            if one["verdict"] in FAILURES
-        ],
+    result = cell_of(judgement.verdict, parts, record)
+    result.update(
+        {
+            "reproducer": cell.entry.name,
+            "backend": cell.backend.name,
+            "workers": cell.workers,
+            "start_method": cell.start_method,
+            "pins": dict(cell.pins),
+            "newest": cell.request.newest,
+            "dataset": cell.request.dataset,
+            "seed": cell.request.seed,
+            "expected": expected,
+            "as_expected": not surprise,
+            "known": failure,
+            "settings": settings,
+            "workarounds": [*cell.backend.workarounds, WAIT_AT_EXIT],
+            "command": cell.command,
+            "kind": reproducer.kind if reproducer else "",
+            "rule": reproducer.rule if reproducer else "",
+            "reports": list(reproducer.reports) if reproducer else [],
+            "budget_bytes": reproducer.memory if reproducer else 0,
+        }
     )
-
-
-def _storable(text: str, most: int) -> str:
-    """An exception's message can be of any length, and hold halves of surrogate pairs."""
-    if len(text) > most:
-        text = f"{text[: most * 3 // 4]} [...] {text[-most // 4 :]}"
-    return text.encode(errors="backslashreplace").decode()
+    return result

@@ -36,7 +36,7 @@ _WITHOUT = {
 
 
 def judge(record: Record, kills: bool = False) -> Judgement:
-    verdict, reason = _verdict(record, kills)
+    verdict, reason = _verdict(record, kills or record.kills)
     lacks = list(record.lacks)
     if verdict == "pass":
         verdict, reason = _earned(record)
@@ -64,19 +64,19 @@ def _earned(record: Record) -> tuple[str, str]:
 
 def _verdict(record: Record, kills: bool) -> tuple[str, str]:
     if record.ending == "lost":
-        return "setup-error", f"the supervisor {_fate(record.exit_status)} and left no record"
+        return "setup-error", f"the supervisor {fate(record.exit_status)} and left no record"
     failed = record.result if record.result and record.result[0] != "pass" else None
     if not record.ready:
         return failed or ("setup-error", f"the cell never became ready: {_end_of_start(record)}")
     if record.ending == "over-budget":
-        return "over-budget", _over_cap(record)
+        return "over-budget", over_cap(record)
     if failed:
         return failed[0], failed[1]
     when = "at interpreter exit" if record.result else "before the reproducer had finished"
     if record.exit_status is None:
         return "hang", f"{_stall(record)}, {when}"
     if record.exit_status != 0 or not record.result:
-        return "crash", f"the process {_fate(record.exit_status)} {when}"
+        return "crash", f"the process {fate(record.exit_status)} {when}"
     if record.survivors:
         return "orphan", f"{record.survivors} process(es) outlived their parent's exit"
     # A process that is killed leaves files and complaints behind, through no fault of its own.
@@ -93,13 +93,13 @@ def _verdict(record: Record, kills: bool) -> tuple[str, str]:
 
 def _end_of_start(record: Record) -> str:
     if record.ending == "over-budget":
-        return _over_cap(record)
+        return over_cap(record)
     if record.exit_status is None:
         return f"still starting after {record.seconds:.0f} s"
-    return f"the process {_fate(record.exit_status)}"
+    return f"the process {fate(record.exit_status)}"
 
 
-def _over_cap(record: Record) -> str:
+def over_cap(record: Record) -> str:
     used, cap = record.peak_bytes / 2**20, record.limit_bytes / 2**20
     return f"the process tree used {used:,.0f} MiB, over its cap of {cap:,.0f} MiB"
 
@@ -110,7 +110,7 @@ def _stall(record: Record) -> str:
     return f"timeout: still unfinished after {record.seconds_since_ready:.0f} s"
 
 
-def _fate(status: int | None) -> str:
+def fate(status: int | None) -> str:
     if status is not None and status < 0:
         names = {int(one): one.name for one in signal.Signals}
         return f"was killed by {names.get(-status, f'signal {-status}')}"

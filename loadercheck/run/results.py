@@ -2,10 +2,13 @@
 
 import os
 import platform
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, TypedDict
 
 from .. import __version__
+from ..supervisor.record import Record
+from ..verdicts import FAILURES
 
 FORMAT = 1
 
@@ -76,3 +79,48 @@ def run_since(started: datetime, seed: int, interrupted: bool, missing: list[str
         interrupted=interrupted,
         missing=missing,
     )
+
+
+def cell_of(verdict: str, parts: Sequence[str], record: Record) -> CellResult:
+    """A cell that was to pass, with what was recorded. The first part is its diagnosis."""
+    return CellResult(
+        reproducer="",
+        backend="",
+        workers=0,
+        start_method="",
+        pins={},
+        newest=False,
+        dataset="",
+        versions=record.versions,
+        seed=0,
+        verdict=verdict,
+        expected="pass",
+        as_expected=verdict == "pass",
+        known=None,
+        settings=[],
+        workarounds=[],
+        headline=storable(parts[0].partition("\n")[0], 300),
+        detail="\n\n".join(storable(part, 200_000) for part in parts if part),
+        command="",
+        kind="",
+        rule="",
+        reports=[],
+        seconds=round(record.seconds, 3),
+        peak_bytes=record.peak_bytes,
+        budget_bytes=0,
+        limit_bytes=record.limit_bytes,
+        memory=record.memory,
+        series=record.series,
+        failed_scenarios=[
+            {**one, "complaint": storable(one["complaint"], 20_000)}
+            for one in record.scenarios
+            if one["verdict"] in FAILURES
+        ],
+    )
+
+
+def storable(text: str, most: int) -> str:
+    """An exception's message can be of any length, and hold halves of surrogate pairs."""
+    if len(text) > most:
+        text = f"{text[: most * 3 // 4]} [...] {text[-most // 4 :]}"
+    return text.encode(errors="backslashreplace").decode()

@@ -3,6 +3,7 @@
 import re
 from pathlib import PurePath
 
+_ENOUGH_WORDS = 8
 _NO_STACK = r"No Python stack"
 _COMMON = re.compile(
     r"^<frozen|/lib(64)?/python[\d.]+/(?!\w+-packages/)|/loadercheck/(child|fixtures|declare)"
@@ -14,11 +15,17 @@ def signature(verdict: str, diagnosis: str) -> str:
     headline = diagnosis.partition("\n")[0]
     if verdict == "hang":
         return _frame(diagnosis, innermost=headline.startswith("deadlock")) or _NO_STACK
-    plain = re.sub(r"\([\d, .-]*\)|\[[\d, \[\]]*\]", "0", headline)  # Lists of any length.
-    words = [word if re.fullmatch(r"[A-Za-z_.:;,'-]+", word) else "" for word in plain.split()]
-    phrases = " ".join(word or "\0" for word in words[:8]).split("\0")
-    escaped = [re.escape(phrase.strip()).replace("\\ ", " ") for phrase in phrases]
-    return ".*".join(filter(None, escaped)) or re.escape(headline[:20]) or "."
+    plain = re.sub(r"\([\d, .-]*\)|\[[\d, \[\]]*\]", "#", headline)  # Lists of any length.
+    # Words at even places, and between them each run of anything else.
+    parts = re.split(r"((?:(?:^| +)\S*[^A-Za-z_.:;,'\s-]\S*)+)", plain)
+    pattern, words = "", 0
+    for gap, phrase in zip(["", *parts[1::2]], parts[::2], strict=True):
+        if phrase.strip() and words < _ENOUGH_WORDS:
+            if pattern:
+                pattern += r" \d+ " if gap.strip().isdigit() else ".*"
+            pattern += " ".join(map(re.escape, phrase.split()[:_ENOUGH_WORDS]))
+            words += len(phrase.split())
+    return pattern or re.escape(headline[:20]) or "."
 
 
 def _frame(detail: str, innermost: bool) -> str:

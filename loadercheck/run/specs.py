@@ -25,9 +25,11 @@ def for_cell(cell: Cell, environment: Environment) -> Spec:
         "packages": cell.packages,
         "folders": [str(folder) for folder in request.folders],
         "dataset": request.dataset,
+        "ranks": request.ranks,
+        "on_ranks": cell.entry.judges_ranks,
         "memory": reproducer.memory,
         "polls_every": polls_every,
-        "wakes_every": cell.backend.polls_every,
+        "wakes_every": 0 if request.dataset else cell.backend.polls_every,
         "evidence": cell.evidence,
         "first_failure_ends": policy.runs_twin,
     }
@@ -43,7 +45,8 @@ def for_cell(cell: Cell, environment: Environment) -> Spec:
         idle_seconds=policy.idle_seconds + polls_every,
         baseline=0,
         budget=reproducer.memory,
-        ready_copies=1 + cell.workers,
+        ready_copies=policy.copies_a_process * (1 + cell.workers),
+        join_seconds=policy.join_seconds,
     )
 
 
@@ -62,9 +65,11 @@ def _variables(cell: Cell, environment: Environment) -> dict[str, str]:
             inherited = []
     # Without bytecode every worker compiles its imports. Ours stays out of the user's folders.
     variables.pop("PYTHONDONTWRITEBYTECODE", None)
+    if not cache.has_room():
+        variables["PYTHONDONTWRITEBYTECODE"] = "1"
     return variables | {
         "PYTHONPATH": os.pathsep.join([BOOT, *environment.path, *inherited]),
-        "PYTHONPYCACHEPREFIX": str(cache.folder() / "bytecode"),
+        "PYTHONPYCACHEPREFIX": str(cache.section("bytecode")),
         "PYTHONHASHSEED": str(cell.request.seed),
         "PYTHONUNBUFFERED": "1",
     }

@@ -1,20 +1,39 @@
-"""Finding what MODULE:CALLABLE names."""
+"""Finding what MODULE:NAME or FILE.py:NAME names, and telling a user's code from the rest."""
 
 from __future__ import annotations
 
 import importlib
+import os
+import re
+import sys
 from typing import Any
 
 from ..verdicts import SetupError
 
+_OURS = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
+_INSTALLED = re.compile(r"^<(?!string>|stdin>)|/lib(64)?/python3[\d.]*/|/(site|dist)-packages/")
 
-def resolve(target: str) -> Any:
-    module, _, attributes = target.partition(":")
+
+def is_users(file: str) -> bool:
+    return not (file.startswith(_OURS) or _INSTALLED.search(file))
+
+
+def find(target: str) -> Any:
+    module, _, attributes = target.rpartition(":")
+    if module.endswith(".py") and os.path.isfile(module):
+        # As `python FILE` does. A spawned worker can then import it by name as well.
+        folder, module = os.path.split(os.path.abspath(module[: -len(".py")]))
+        sys.path.insert(0, folder)
     found: Any = importlib.import_module(module)
     for attribute in attributes.split("."):
         if not hasattr(found, attribute):
             raise SetupError(f"{module} has no {attributes!r}{_suggestion(attribute, found)}")
         found = getattr(found, attribute)
+    return found
+
+
+def resolve(target: str) -> Any:
+    found = find(target)
     if not callable(found):
         raise SetupError(f"{target} is not callable: it is of type {type(found).__name__}")
     return found

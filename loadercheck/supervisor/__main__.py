@@ -6,9 +6,11 @@ import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from ..runtime import cell, shm
 from . import linux
@@ -33,36 +35,55 @@ def start_child(spec: Spec, folder: Path, private_shm: bool) -> subprocess.Popen
     (folder / cell.SETTINGS).write_text(json.dumps(settings))
     for name in (cell.EVENTS, cell.HEARTBEAT, cell.STACKS):
         (folder / name).touch()
-    variables = {**spec.variables, cell.VARIABLE: str(folder), "TMPDIR": temporary_folder(folder)}
+    variables = {**spec.variables, cell.VARIABLE: str(folder)}
+    if spec.command:
+        streams = dict(zip(("stdin", "stdout", "stderr"), spec.streams, strict=True))
+        return _start(spec.command, env=variables, cwd=spec.cwd, **streams)
+    variables["TMPDIR"] = temporary_folder(folder)
     if spec.cwd is None:
         variables["HOME"] = str(folder / "home")
         (folder / "home").mkdir()
-    return subprocess.Popen(
+    return _start(
         [spec.python, "-m", "loadercheck.child"],
         env=variables,
         cwd=spec.cwd or folder / "home",
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        start_new_session=True,
-        preexec_fn=linux.die_with_parent,
     )
+
+
+def _start(command: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
+    def prepare() -> None:
+        linux.die_with_parent()
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
+
+    return subprocess.Popen(command, start_new_session=True, preexec_fn=prepare, **options)
 
 
 def run(spec: Spec) -> Record:
     linux.adopt_orphans()
     private_shm = spec.isolate_shm and linux.isolate_shm()
     with tempfile.TemporaryDirectory(prefix="lc-", ignore_cleanup_errors=True) as folder:
+        # Held back until there is a watch to act on them: a job may want them passed on.
+        signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
         child = start_child(spec, Path(folder), private_shm)
-        assert child.stdout is not None
         child.returncode = 0  # The tree takes its exit status, so Popen must not.
         tree = Tree(child.pid)
         try:
-            return Watch(spec, Path(folder), private_shm, tree, child.stdout.fileno()).run()
+            watch: Watch
+            if child.stdout is None:
+                from .command import CommandWatch  # No cell is to pay for its imports.
+
+                watch = CommandWatch(spec, Path(folder), tree)
+            else:
+                watch = Watch(spec, Path(folder), private_shm, tree, child.stdout.fileno())
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
+            return watch.run()
         finally:
             signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
             tree.kill()
-            if not private_shm:
+            if not private_shm and not spec.command:  # A job may mean to keep its files.
                 shm.remove_traced(folder)
 
 

@@ -40,6 +40,7 @@ class Memory:
     """PSS costs milliseconds a process to read, so RSS decides when it is worth reading."""
 
     MOST_POINTS = 120
+    share_of_a_core = 1 / 30
 
     def __init__(self) -> None:
         self.peak = 0
@@ -53,7 +54,7 @@ class Memory:
         growth = resident - self._resident
         last = self.series[-1][1] if self.series else 0
         # Copying a page on write raises PSS and leaves RSS alone, so time counts as well.
-        interval = max(30 * self._cost, 0 if abs(growth) > 1 << 20 else 0.5)
+        interval = max(self._cost / self.share_of_a_core, 0 if abs(growth) > 1 << 20 else 0.5)
         if now - self._read_at > interval or last + growth > limit:
             cpu = time.process_time()
             self.add(tree_memory(tree.pids, in_shm_files, reread_above=self.peak))

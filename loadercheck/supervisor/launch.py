@@ -14,24 +14,33 @@ BOOT = str(Path(__file__).parents[1] / "child" / "boot")
 
 
 def supervise(spec: Spec) -> Record:
+    return record_of(start(spec))
+
+
+def start(spec: Spec) -> subprocess.Popen[bytes]:
     variables = {name: value for name, value in os.environ.items() if name != cell.VARIABLE}
     variables["PYTHONPATH"] = os.pathsep.join(filter(None, [BOOT, os.getenv("PYTHONPATH")]))
-    if "PYTHONPYCACHEPREFIX" in spec.variables:
-        variables["PYTHONPYCACHEPREFIX"] = spec.variables["PYTHONPYCACHEPREFIX"]
-        variables.pop("PYTHONDONTWRITEBYTECODE", None)
+    for name in ("PYTHONPYCACHEPREFIX", "PYTHONDONTWRITEBYTECODE"):
+        variables[name] = spec.variables.get(name, "")
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", "loadercheck.supervisor"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         env=variables,
+        pass_fds=spec.streams,
         start_new_session=True,  # Ctrl-C is for pytest. The supervisor has work to do after it.
     )
     assert process.stdin is not None
+    process.stdin.write(json.dumps(asdict(spec)).encode() + b"\n")
+    process.stdin.flush()
+    return process
+
+
+def record_of(process: subprocess.Popen[bytes]) -> Record:
+    assert process.stdin is not None
     assert process.stdout is not None
     try:
-        process.stdin.write(json.dumps(asdict(spec)).encode() + b"\n")
-        process.stdin.flush()
         reply = process.stdout.read()
     finally:
         # The end of its input tells the supervisor to clean up. Our death would say the same.

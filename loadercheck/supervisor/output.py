@@ -1,11 +1,14 @@
 """A cell's output: a bounded head and tail, and the first error that Python only printed."""
 
 import os
+import re
 
 KEPT_BYTES = 8192
 # How Python begins an error from a finalizer, a thread and an exit handler.
 _PRINTED_ERRORS = (b"Exception ignored ", b"Exception in thread ", b"Error in atexit")
 _ERROR_BYTES = 4096
+_BAR = re.compile(r"\[[\d:]+(<[\d:?]+)?, +[\d.?]+ ?\w*/\w+\]")  # How tqdm ends a line.
+_TRACEBACK = re.compile(r"Traceback \(most recent call last\):\n(?: .*\n)+.*")
 
 
 class Output:
@@ -35,4 +38,24 @@ class Output:
     def text(self) -> str:
         left_out = self.size - len(self.head) - len(self.tail)
         gap = f"\n[... {left_out:,} bytes left out ...]\n".encode() if left_out else b""
-        return (self.head + gap + self.tail).decode(errors="replace")
+        return folded((self.head + gap + self.tail).decode(errors="replace"))
+
+
+def folded(text: str) -> str:
+    """Of a progress bar, its last state. Of a traceback that each worker printed, one copy."""
+    text = re.sub(r"\x1b\[[\d;]*[AKm]", "", text)
+    lines = (line.rstrip("\r ").rpartition("\r")[2] for line in text.split("\n"))
+    kept: list[str] = []
+    for line in lines:
+        bar = _BAR.search(line)
+        while bar and kept and (not kept[-1] or _BAR.search(kept[-1])):
+            kept.pop()
+        kept.append(line)
+    seen: set[str] = set()
+
+    def once(traceback: re.Match[str]) -> str:
+        repeated = traceback[0] in seen
+        seen.add(traceback[0])
+        return "[the same traceback again]" if repeated else traceback[0]
+
+    return _TRACEBACK.sub(once, "\n".join(kept))

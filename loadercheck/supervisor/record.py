@@ -1,12 +1,13 @@
 """What a supervisor is told, and what it reports. Both travel as JSON."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 # However often a cell asks for more time, it ends this many seconds after its own deadlines.
 MOST_EXTRA_SECONDS = 900
 
-Ending = Literal["ended", "failed", "idle", "timeout", "over-budget", "lost"]
+Ending = Literal["ended", "failed", "idle", "timeout", "over-budget", "stopped", "lost"]
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,19 @@ class Spec:
     ready_copies: int
     # Ends a tree that has been busy for this long with no progress and no growth in memory.
     spin_seconds: float | None = None
+    # How much longer, for each worker, a tree may idle while a thread is in a bounded wait. torch
+    # gives each worker this long to end.
+    join_seconds: float = 5
+    # For `watch`: what to run in place of a cell, and its standard input, output and error.
+    command: Sequence[str] = ()
+    streams: Sequence[int] = ()
 
 
 @dataclass
 class Record:
     ending: Ending = "lost"
     ready: bool = False
+    python: str = ""
     exit_status: int | None = None  # None if the supervisor had to kill the child.
     result: tuple[str, str] | None = None  # A verdict and its diagnosis.
     versions: dict[str, str] = field(default_factory=dict)
@@ -40,6 +48,7 @@ class Record:
     evidence: list[str] = field(default_factory=list)
     readers: int = 0  # Threads that read samples, other than the one that takes the batches.
     lacks: list[str] = field(default_factory=list)
+    kills: bool = False  # A fixture killed processes, though the reproducer may not declare it.
     full_folder: str = ""  # The cell's temporary folder, if its disk filled up.
     notes: list[str] = field(default_factory=list)
     series: list[dict[str, Any]] = field(default_factory=list)
@@ -48,6 +57,8 @@ class Record:
     printed_error: str = ""
     stacks: str = ""
     survivors: int = 0
+    orphans: list[str] = field(default_factory=list)  # For `watch`: each with its command.
+    interrupted: bool = False  # For `watch`: a signal was passed on to the command.
     shm_left: dict[str, int] = field(default_factory=dict)
     seconds: float = 0
     seconds_since_ready: float = 0

@@ -1,7 +1,10 @@
-"""Which threads are asleep until a time, and so will wake up by themselves."""
+"""What idle threads wait for, and so whether they may wake up by themselves."""
 
 import ctypes
 import platform
+import re
+
+import psutil
 
 from ..runtime import procfs
 
@@ -23,6 +26,9 @@ _NUMBERS = {
     "x86_64": (35, 230, 219, 202, 271, 270, 281, 23, 7, 232),
     "aarch64": (101, 115, 128, 98, 73, 72, 22),  # It does not have the last three.
 }
+# ioctl, read, recvfrom, recvmsg, connect, accept and accept4.
+_BLOCKING = {"x86_64": (16, 0, 45, 47, 42, 43, 288), "aarch64": (29, 63, 207, 212, 203, 202, 242)}
+_LOOPBACK = re.compile(r"(::ffff:)?127\.|::1$")
 _BY_NUMBER = dict(zip(_NUMBERS.get(platform.machine(), ()), _CALLS.values(), strict=False))
 
 
@@ -45,3 +51,26 @@ def _is_timed(call: list[str]) -> bool:
     if kind == _MILLISECONDS:
         return ctypes.c_int(argument).value > 0
     return kind == _ALWAYS or argument != 0
+
+
+def is_resting(pid: int) -> bool:
+    """Whether a process may be waiting for the clock, the keyboard, a device or the network."""
+    call = procfs.read(pid, "syscall").split()  # That of its main thread.
+    if not call or not _BY_NUMBER:
+        return procfs.alive(pid)
+    try:
+        connections = psutil.Process(pid).net_connections("tcp")
+    except psutil.Error:
+        return False
+    # Another machine may still be starting, and the ways to wait for one are many.
+    if any(one.raddr and not _LOOPBACK.match(one.raddr.ip) for one in connections):
+        return True
+    if not call[0].isdigit():
+        return False
+    number, first = int(call[0]), int(call[1], 16)
+    name = dict(zip(_NUMBERS[platform.machine()], _CALLS, strict=False)).get(number, "")
+    ioctl, *reads = _BLOCKING[platform.machine()]
+    # Before Python 3.11, time.sleep() is a select() on nothing.
+    if name.endswith("nanosleep") or ("select" in name and not first) or number == ioctl:
+        return True
+    return number in reads and first in (0, *(one.fd for one in connections))

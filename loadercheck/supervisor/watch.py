@@ -15,21 +15,19 @@ from .output import Output
 from .record import MOST_EXTRA_SECONDS, Ending, Record, Spec
 from .tree import Tree
 
-# Looking takes a fortieth of a core at most, within these intervals. An exit is seen at once.
-SHORTEST_TICK, LONGEST_TICK = 0.05, 0.25
-# torch gives each worker this long to end. Other bounded waits get the same patience.
-JOIN_SECONDS = 5
-
 
 class Abandoned(Exception):
     """Nobody is waiting for the record any more."""
 
 
 class Watch:
-    def __init__(self, spec: Spec, folder: Path, private_shm: bool, tree: Tree, pipe: int):
+    # Looking takes this much of a core at most, within these intervals. An exit is seen at once.
+    ticks, share_of_a_core = (0.05, 0.25), 1 / 40
+
+    def __init__(self, spec: Spec, folder: Path, private_shm: bool, tree: Tree, pipe: int | None):
         self.spec, self.folder, self.private_shm = spec, folder, private_shm
         self.tree, self.pipe = tree, pipe
-        self.record, self.output = Record(), Output()
+        self.record, self.output = Record(python=spec.python), Output()
         self.idleness, self.memory = Idleness(), Memory()
         self.clock, self.deadline = Stopwatch(), spec.startup_seconds
         self.last_deadline = spec.startup_seconds + spec.timeout + MOST_EXTRA_SECONDS
@@ -51,9 +49,12 @@ class Watch:
         record.exit_status, record.survivors = self.tree.exit_status, len(self.tree.members)
         if record.ending in ("idle", "timeout"):
             record.stacks = self.tree.stacks(self.folder / cell.STACKS)
+        self._wind_up()
         record.shm_left = self._shm_files()
         self.tree.kill()
-        while select.select([self.pipe], [], [], 0)[0] and self.output.read(self.pipe):
+        while (
+            self.pipe and select.select([self.pipe], [], [], 0)[0] and self.output.read(self.pipe)
+        ):
             pass
         record.output = self.output.text()
         record.printed_error = self.output.error.decode(errors="replace")
@@ -61,20 +62,24 @@ class Watch:
         record.peak_bytes, record.memory = self.memory.peak, self.memory.series
         return record
 
+    def _wind_up(self) -> None:
+        """What a tree gets before it is killed. A cell gets nothing."""
+
     def _follow(self) -> Ending:
         woken, wake = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
-        sources = [0, woken, self.pipe]
+        sources = [0, woken, *filter(None, [self.pipe])]
         cpu = time.process_time()
         while (ending := self._look()) is None:
-            tick = min(max(40 * (time.process_time() - cpu), SHORTEST_TICK), LONGEST_TICK)
+            tick = (time.process_time() - cpu) / self.share_of_a_core
+            tick = min(max(tick, self.ticks[0]), self.ticks[1])
             next_look = time.monotonic() + tick
             while (left := next_look - time.monotonic()) > 0:
                 readable = select.select(sources, [], [], left)[0]
                 if 0 in readable:
                     raise Abandoned
-                if self.pipe in readable and not self.output.read(self.pipe):
+                if self.pipe and self.pipe in readable and not self.output.read(self.pipe):
                     sources.remove(self.pipe)
                 if woken in readable:
                     os.read(woken, 4096)
@@ -119,7 +124,7 @@ class Watch:
         late = now > min(self.deadline, self.last_deadline)
         patience = spec.idle_seconds
         if self.idleness.in_long_wait and not late:
-            patience += JOIN_SECONDS * max(spec.settings["workers"], 1)
+            patience += spec.join_seconds * max(spec.settings["workers"], 1)
         if idle >= patience and not self.starting:
             self.record.idle_seconds = int(idle)
             return "idle"
@@ -162,6 +167,8 @@ class Watch:
                 self.limit += self.ready_bytes
             case "trainer-ready":
                 self.starting, self.deadline = False, now + spec.timeout
+            case "built":
+                self.limit += event["bytes"]
             case "caller":
                 self.callers.add(event["pid"])
             case "attempt":
@@ -178,6 +185,8 @@ class Watch:
                 record.evidence.append(event["name"])
             case "reader":
                 self.readers.add(event["thread"])
+            case "kills":
+                record.kills = True
             case "lacks":
                 record.lacks += event["features"]
             case "extra-workers" if event["count"] > self.extra_workers:

@@ -1,30 +1,28 @@
-"""Random augmentations do not repeat across workers or epochs.
-
-Each worker reads the same few samples over and over. Two runs of results that agree for longer
-than chance allows come from one copied generator.
-"""
+"""Random augmentations differ between workers and between epochs."""
 
 from __future__ import annotations
 
-import math
 from itertools import combinations
-from typing import Any
 
 from loadercheck import Backend, WrongData, reproducer
-from loadercheck.fixtures.fingerprints import whole
-from loadercheck.fixtures.user_dataset import for_a_while, in_workers, read, spread
 from loadercheck.runtime import cell
+from loadercheck.user import draws
+from loadercheck.user.culprits import explained
+from loadercheck.user.jobs import this_job
 
-
-def read_repeatedly(dataset: Any, number: int) -> list[tuple[int, str]]:
-    indices = spread(dataset, 3) * 128
-    return [(index, whole(read(dataset, index))) for index in for_a_while(indices)]
-
-
-def chance_of(run: list[Any]) -> float:
-    """How likely another run is to be the same by luck, going by this one's own frequencies."""
-    indices = [index for index, _ in run]
-    return math.prod(run.count(result) / indices.count(result[0]) for result in run)
+GLOBAL = """Seed each worker from torch's seed, which changes with the worker and the epoch.
+def seed_worker(worker_id):
+    seed = torch.initial_seed() % 2**32
+    random.seed(seed)
+    np.random.seed(seed)
+DataLoader(..., worker_init_fn=seed_worker)"""
+HELD = """Give it a new seed in each worker and epoch: in __iter__, or in a worker_init_fn.
+def seed_worker(worker_id):
+    info = torch.utils.data.get_worker_info()
+    info.dataset.{attribute} = np.random.default_rng(info.seed)  # Or its own kind of generator.
+DataLoader(..., worker_init_fn=seed_worker)"""
+FRESH = """Make it anew where it is used, from a generator that torch seeds in each worker.
+rng = np.random.default_rng(torch.randint(2**62, ()).item())"""
 
 
 @reproducer(
@@ -40,16 +38,22 @@ def chance_of(run: list[Any]) -> float:
     "and the epoch. See held_generator_copied, numpy_seed_shared and draws_repeat_each_epoch.",
 )
 def dataset_draws_differ(backend: Backend) -> None:
-    runs = [(epoch, run) for epoch in range(2) for run in in_workers(backend, read_repeatedly)]
-    repeats = {}
-    for (epoch, run), (other_epoch, other) in combinations(runs, 2):
-        shared = run[: len(other)]
-        if shared == other[: len(run)] and chance_of(shared) < 1e-6:
-            repeats["workers" if epoch == other_epoch else "epochs"] = len(shared)
-    if repeats:
-        raise WrongData(
-            f"random augmentations repeat across {' and '.join(repeats)}: "
-            f"{max(repeats.values())} reads in a row gave the same varying results"
-        )
-    if all(chance_of(run) >= 1e-6 for _, run in runs):
-        cell.note(f"{len(runs[0][1])} reads showed too little randomness for it to repeat.")
+    runs = [(n, one) for n, epoch in enumerate(draws.observed(backend, 2)) for one in epoch]
+    found = draws.repeats(
+        (one, other, "workers" if epoch == other_epoch else "epochs")
+        for (epoch, one), (other_epoch, other) in combinations(runs, 2)
+    )
+    if found is None:
+        if not draws.are_random(one for _, one in runs):
+            cell.note("There is too little randomness for it to repeat.")
+        return
+    held = [path for path in found.generators if path not in draws.GLOBALS]
+    culprit = found.culprit or "a generator that no attribute leads to"
+    seeding = getattr(this_job().loader, "worker_init_fn", None)
+    if seeding and not held:
+        culprit += f", as worker_init_fn={getattr(seeding, '__name__', seeding)} leaves it"
+    fix = FRESH if held else GLOBAL
+    if len(held) == 1 and held[0].startswith("dataset."):
+        fix = HELD.format(attribute=held[0][len("dataset.") :])
+    what = f"random augmentations repeat across {found.across}"
+    raise WrongData(explained(what, found.evidence, culprit, fix))

@@ -1,23 +1,23 @@
-"""The dataset's samples load, with no hang, crash or error.
+"""Samples load, with no hang, crash or error.
 
 A hang that comes only with forked workers is most often a lock or a thread pool that was in use
 at the fork, as in lock_held_across_fork.
 """
 
-from typing import Any
+from __future__ import annotations
 
-from loadercheck import Backend, reproducer
-from loadercheck.fixtures.user_dataset import for_a_while, in_workers, read, spread, user_dataset
+import functools
+
+from loadercheck import Backend, WrongData, reproducer
 from loadercheck.runtime import cell
+from loadercheck.user.jobs import this_job
+from loadercheck.user.reader import Reader, for_a_while
+from loadercheck.user.workers import in_workers
 
 
-def read_a_share(dataset: Any, number: int) -> int:
-    share = spread(dataset, 2048)[number :: max(cell.settings()["workers"], 1)]
-    count = 0
-    for index in for_a_while(share):
-        read(dataset, index)
-        count += 1
-    return count
+def read_a_share(workers: int, reader: Reader, number: int) -> int:
+    samples = reader.samples(reader.keys[number:2048:workers])
+    return sum(1 for _ in for_a_while(zip(range(2048), samples), 3))
 
 
 @reproducer(
@@ -29,5 +29,13 @@ def read_a_share(dataset: Any, number: int) -> int:
     "lock_held_across_fork, first use that library inside the worker, or start workers by spawn.",
 )
 def dataset_finishes(backend: Backend) -> None:
-    count = sum(in_workers(backend, read_a_share))
-    cell.note(f"Read {count:,} of {len(user_dataset()):,} samples.")
+    job = this_job()
+    count = sum(in_workers(backend, functools.partial(read_a_share, max(backend.workers, 1))))
+    if not count:
+        raise WrongData("the stream has no samples")
+    cell.note(f"Read {count:,}{f' of {len(job.dataset):,}' if job.indexed else ''} samples.")
+    if job.loader is not None:
+        batches = sum(1 for _ in for_a_while(job.loader, 2))
+        if not batches:
+            raise WrongData("the loader yields no batch: is drop_last dropping them all?")
+        cell.note(f"Took {batches:,} batches from the loader.")

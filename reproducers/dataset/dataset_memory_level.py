@@ -1,47 +1,19 @@
-"""Memory stays level as the dataset is read.
+"""Memory stays level as samples are read.
 
 A cache that fills and levels off is fine. One with no bound is a leak, once in every worker.
 """
 
-import itertools
-import os
-from typing import Any
+from __future__ import annotations
+
+import functools
 
 from loadercheck import Backend, Leak, reproducer
-from loadercheck.fixtures.leaks import assert_no_growth
-from loadercheck.fixtures.readings import RESIDENT, of_process
-from loadercheck.fixtures.user_dataset import READING_SECONDS, for_a_while, in_workers, read, spread
-from loadercheck.runtime import cell
+from loadercheck.user.culprits import explained
+from loadercheck.user.growth import growth_while_reading
+from loadercheck.user.workers import in_workers
 
-ROUNDS = 24
-
-
-def growth_while_reading(dataset: Any, number: int) -> str:
-    indices = itertools.cycle(spread(dataset, 16384))
-    # A round is as many samples as are quick to read, and cannot take much memory.
-    per_round, before = 0, of_process(os.getpid())[RESIDENT]
-    for _ in for_a_while(range(512), READING_SECONDS / ROUNDS):
-        read(dataset, next(indices))
-        per_round += 1
-        if of_process(os.getpid())[RESIDENT] - before > 32 << 20:
-            break
-
-    def one_round() -> None:
-        for index in itertools.islice(indices, per_round):
-            read(dataset, index)
-
-    process = "a worker" if cell.settings()["workers"] else "the parent"
-    try:
-        assert_no_growth(
-            one_round,
-            batches=per_round,
-            rounds=ROUNDS,
-            process=process,
-            seconds=2 * READING_SECONDS,
-        )
-    except Leak as leak:
-        return f"{leak}\nA round is {per_round} samples.".replace("a batch", "a sample")
-    return ""
+FIX = """Keep nothing of a sample once it is returned, or bound what is kept.
+kept = collections.deque(maxlen=1000)  # For a cache: functools.lru_cache(maxsize=1000)"""
 
 
 @reproducer(
@@ -53,6 +25,9 @@ def growth_while_reading(dataset: Any, number: int) -> str:
     "See worker_memory_grows and delivered_batches_kept.",
 )
 def dataset_memory_level(backend: Backend) -> None:
-    [growth] = in_workers(backend, growth_while_reading, count=1)
+    process = "a worker" if backend.workers else "the parent"
+    task = functools.partial(growth_while_reading, process)
+    [(growth, culprit)] = in_workers(backend, task, count=1)
     if growth:
-        raise Leak(growth)
+        what, *others = growth.splitlines()
+        raise Leak(explained(what, "; ".join(others), culprit, FIX))

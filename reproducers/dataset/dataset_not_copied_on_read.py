@@ -1,4 +1,4 @@
-"""Reading the dataset does not copy it into each forked worker.
+"""Reading does not copy the dataset into each forked worker.
 
 Reading a Python object writes to its reference count, and so copies its page.
 """
@@ -7,28 +7,37 @@ from __future__ import annotations
 
 import gc
 import os
-from typing import Any
 
 from loadercheck import Backend, Leak, Unsupported, reproducer
-from loadercheck.fixtures.user_dataset import for_a_while, in_workers, read, spread
 from loadercheck.runtime import procfs
+from loadercheck.user.culprits import explained, sizes
+from loadercheck.user.reader import Reader, for_a_while
+from loadercheck.user.workers import in_workers
 
 WORTH_TELLING = 16 << 20
+FIX = """Hold long lists and dicts as NumPy arrays or Arrow columns.
+self.paths = np.array(paths)"""
 
 
 def still_shared() -> int:
     return procfs.mapped(os.getpid()).get("Shared_Dirty", 0)
 
 
-def copied_by_reading(dataset: Any, number: int) -> tuple[int, int, int]:
+def copied_by_reading(reader: Reader, number: int) -> tuple[int, int, int, str]:
     gc.freeze()  # The collector copies pages too, and that is not the dataset's doing.
-    indices = spread(dataset, 50_000)
-    read(dataset, 0)
-    before, count = still_shared(), 0
-    for index in for_a_while(indices):
-        read(dataset, index)
-        count += 1
-    return before, before - still_shared(), count
+    samples = reader.samples()
+    next(samples, None)
+    before = still_shared()
+    count = sum(
+        1 for _ in for_a_while(zip(range(50_000 if reader.indexed else 500_000), samples), 3)
+    )
+    copied, lengths = before - still_shared(), sizes(reader)
+    longest = [
+        f"{name}, with {n:,} items"
+        for name, n in lengths.items()
+        if n >= max(10_000, *lengths.values())
+    ]
+    return before, copied, count, ", ".join(longest)
 
 
 @reproducer(
@@ -42,8 +51,9 @@ def copied_by_reading(dataset: Any, number: int) -> tuple[int, int, int]:
     "list_copied_on_read.",
 )
 def dataset_not_copied_on_read(backend: Backend) -> None:
-    [(shared, copied, count)] = in_workers(backend, copied_by_reading, count=1)
+    [(shared, copied, count, culprit)] = in_workers(backend, copied_by_reading, count=1)
     if not shared:
         raise Unsupported("/proc shows no page that a worker shares with its parent")
     if copied > WORTH_TELLING:
-        raise Leak(f"a worker copied {copied / 1e6:.0f} MB of its parent to read {count:,} samples")
+        what = f"a worker copied {copied / 1e6:.0f} MB of its parent to read {count:,} samples"
+        raise Leak(explained(what, "", culprit, FIX))

@@ -6,28 +6,15 @@ random by some other means, and is left out.
 
 from __future__ import annotations
 
-from typing import Any
+import functools
 
 from loadercheck import Backend, WrongData, reproducer
 from loadercheck.fixtures.checks import spans
-from loadercheck.fixtures.fingerprints import fingerprint
-from loadercheck.fixtures.user_dataset import for_a_while, in_workers, read, spread, user_dataset
-from loadercheck.loaders.reference.seeding import Seeder, entropy
 from loadercheck.runtime import cell
-
-
-def seeded(dataset: Any, index: int, seeder: Seeder) -> dict[str, str]:
-    seeder.seed(entropy(index))
-    return fingerprint(read(dataset, index))
-
-
-def read_a_share(dataset: Any, number: int) -> list[tuple[int, dict[str, str]]]:
-    share, seeder = spread(dataset, 512)[number :: cell.settings()["workers"]], Seeder(dataset)
-    return [(index, seeded(dataset, index, seeder)) for index in for_a_while(share, 3)]
-
-
-def differing(one: dict[str, str], other: dict[str, str]) -> set[str]:
-    return {field for field in {*one, *other} if one.get(field) != other.get(field)}
+from loadercheck.user.comparing import differences, seeded_share
+from loadercheck.user.culprits import explained
+from loadercheck.user.jobs import this_job
+from loadercheck.user.workers import in_workers, require, without_workers
 
 
 @reproducer(
@@ -40,19 +27,15 @@ def differing(one: dict[str, str], other: dict[str, str]) -> set[str]:
     "recordio_in_workers, open it in each worker.",
 )
 def dataset_same_with_workers(backend: Backend) -> None:
-    there = dict(pair for share in in_workers(backend, read_a_share) for pair in share)
-    dataset, seeder = user_dataset(), Seeder(user_dataset())
-    here = {index: seeded(dataset, index, seeder) for index in for_a_while(list(there), 3)}
-    changed = {index: differing(here[index], there[index]) for index in here}
-    random: set[str] = set()
-    for index in for_a_while([index for index in changed if changed[index]] * 256, 4):
-        random |= differing(here[index], seeded(dataset, index, seeder))
-        if all(fields <= random for fields in changed.values()):
-            break
-    cell.note(f"Compared {len(here):,} of {len(dataset):,} samples.")
+    require(this_job().indexed)
+    shares = in_workers(backend, functools.partial(seeded_share, backend.workers))
+    there = dict(pair for share in shares for pair in share)
+    count, wrong, random = without_workers(backend, functools.partial(differences, there))
+    cell.note(f"Compared {count:,} of {len(this_job().dataset):,} samples.")
     if random:
-        cell.note(f"Not compared, since they vary from read to read: {', '.join(sorted(random))}.")
-    wrong = {index: fields - random for index, fields in changed.items() if fields - random}
+        cell.note(f"Not checked: {', '.join(sorted(random))}, which no seed holds still.")
     if wrong:
         fields = ", ".join(sorted(set().union(*wrong.values())))
-        raise WrongData(f"{len(wrong)} samples differ in workers: {spans(wrong)}; in {fields}")
+        what = f"{len(wrong)} samples differ in workers: {spans(wrong)}; in {fields}"
+        fix = "Make a sample depend on its index alone, and not on earlier reads or the process."
+        raise WrongData(explained(what, fix=fix))

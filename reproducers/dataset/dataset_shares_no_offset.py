@@ -1,40 +1,23 @@
-"""Workers do not read through a file handle that they share with the training process.
+"""Workers use no open file or connection of the training process.
 
-Whether two reads collide is luck. That a worker's read moves the parent's offset is not.
+Whether two reads collide is luck. That a worker's read moves the parent's offset, or writes to the
+parent's connection, is not.
 """
 
 from __future__ import annotations
 
 import functools
 import os
-from typing import Any
 
 from loadercheck import Backend, WrongData, reproducer
-from loadercheck.fixtures.user_dataset import for_a_while, in_workers, read, spread
-from loadercheck.runtime import cell, procfs
+from loadercheck.runtime import cell
+from loadercheck.user import handles
+from loadercheck.user.culprits import explained
+from loadercheck.user.workers import in_workers
 
-
-def offset(pid: int, descriptor: str) -> str:
-    return procfs.status(pid, f"fdinfo/{descriptor}").get("pos", "")
-
-
-def readable_files() -> dict[str, str]:
-    files = {}
-    for descriptor in os.listdir("/proc/self/fd"):
-        flags = int(procfs.status(os.getpid(), f"fdinfo/{descriptor}").get("flags", "1"), 8)
-        link = f"/proc/self/fd/{descriptor}"
-        if not flags & (os.O_WRONLY | os.O_APPEND) and os.path.isfile(link):
-            files[descriptor] = os.readlink(link)
-    return files
-
-
-def moved_by_reading(parent: int, start: dict[str, str], dataset: Any, number: int) -> list[str]:
-    for index in for_a_while(spread(dataset, 256) if os.getpid() != parent else []):
-        read(dataset, index)
-        moved = [one for one in start if offset(parent, one) != start[one]]
-        if moved:
-            return moved
-    return []
+FIX = """Open it at the first read in each process, and not in the constructor.
+if getattr(self, "pid", None) != os.getpid():
+    self.pid, self.handle = os.getpid(), ...  # Open it here."""
 
 
 @reproducer(
@@ -51,15 +34,23 @@ def moved_by_reading(parent: int, start: dict[str, str], dataset: Any, number: i
     "This is the bug of recordio_in_workers.",
 )
 def dataset_shares_no_offset(backend: Backend) -> None:
-    files, parent = readable_files(), os.getpid()
-    start = {descriptor: offset(parent, descriptor) for descriptor in files}
+    files, sockets = handles.readable_files(), handles.connections()
+    if backend.start_method != "fork":
+        sockets = {}  # A worker that was not forked has other things under these numbers.
+    task = functools.partial(handles.used_by_reading, os.getpid(), list(files), list(sockets))
     # One reader, so that the finding is not buried under a collision's own error.
-    [moved] = in_workers(backend, functools.partial(moved_by_reading, parent, start), count=1)
-    if moved:
-        names = ", ".join(files[descriptor] for descriptor in moved)
-        raise WrongData(f"a file handle is shared: a worker's read moved the offset in {names}")
+    [used] = in_workers(backend, task, count=1)
+    culprit = ", ".join(holder for _, holder in used if holder)
+    if peers := ", ".join(sockets[one] for one, _ in used if one in sockets):
+        what = f"a connection is shared: a worker wrote to its parent's socket to {peers}"
+        evidence = "workers that do so at once get each other's replies, or wait for ever"
+        raise WrongData(explained(what, evidence, culprit, FIX))
+    if names := ", ".join(files[one] for one, _ in used):
+        what = f"a file handle is shared: a worker's read moved the offset in {names}"
+        evidence = "workers that do so at once read from each other's places"
+        raise WrongData(explained(what, evidence, culprit, FIX))
     if files and backend.start_method == "fork":
         cell.note(
             f"Advice: workers inherit the open {', '.join(sorted(set(files.values())))}. No read "
-            "moved its offset, but SQLite and HDF5 promise nothing of a handle across a fork."
+            "moved its offset, but SQLite, LMDB and HDF5 promise nothing of a handle across a fork."
         )

@@ -1,13 +1,19 @@
-"""A streamed dataset is divided among the workers, and not yielded whole by each."""
+"""Together, the workers yield each row of a stream once."""
 
 from __future__ import annotations
 
-import itertools
+import functools
 
 from loadercheck import Backend, Unsupported, WrongData, reproducer
-from loadercheck.fixtures.stream_digests import digests_by_worker
-from loadercheck.fixtures.user_dataset import is_indexed, user_dataset
 from loadercheck.runtime import cell
+from loadercheck.user import rows, streams
+from loadercheck.user.culprits import explained
+from loadercheck.user.jobs import this_job
+from loadercheck.user.workers import require, without_workers
+
+FIX = """Give each worker its share first, and shuffle after that or with a seed that all share.
+info = torch.utils.data.get_worker_info()
+mine = rows[info.id :: info.num_workers] if info else rows"""
 
 
 @reproducer(
@@ -20,12 +26,19 @@ from loadercheck.runtime import cell
     "This is the bug of stream_repeated_per_worker.",
 )
 def dataset_stream_divided(backend: Backend) -> None:
-    if is_indexed(user_dataset()):
-        raise Unsupported("the dataset has an index, so the loader divides it")
-    shares = digests_by_worker(backend, user_dataset())
-    if not shares:
+    job = this_job()
+    require(not job.indexed)
+    parts, alone = streams.by_worker(backend), []
+    if not any(part.rows for part in parts):
         raise WrongData("the stream has no samples")
-    cell.note(f"Read {sum(map(len, shares.values())):,} samples.")
-    for one, other in itertools.combinations(shares.values(), 2):
-        if len(set(one)) > 1 and one[: len(other)] == other[: len(one)]:
-            raise WrongData(f"duplicated: two workers yield the same first {len(one)} samples")
+    try:
+        if all(part.ended for part in parts):
+            alone = without_workers(backend, functools.partial(streams.twice, parts=len(parts)))
+    except Unsupported as reason:
+        cell.note(f"Not checked: a pass without workers, as {reason}")
+    if wrong := rows.misdivided(parts, alone, "workers"):
+        culprit = f"{type(job.dataset).__name__}.__iter__"
+        raise WrongData(
+            explained("the stream is not divided among its workers", wrong, culprit, FIX)
+        )
+    cell.note(rows.coverage(parts, alone))

@@ -1,6 +1,8 @@
 """Datasets as users write them. Each factory keeps its files in the cell's temporary folder."""
 
 import functools
+import http.client
+import http.server
 import os
 import random
 import sqlite3
@@ -90,6 +92,19 @@ class Broken(Plain):
 class Locks(Plain):
     def __init__(self):
         self.lock = threading.Lock()
+
+
+class Connected(Plain):
+    def __init__(self):
+        self.server = server = http.server.HTTPServer(
+            ("127.0.0.1", 0), http.server.BaseHTTPRequestHandler
+        )
+        self.client = http.client.HTTPConnection("127.0.0.1", server.server_port)
+        self.client.connect()
+
+    def __getitem__(self, index):
+        self.client.request("GET", f"/{index}")
+        return self.client.getresponse().read()
 
 
 class Stream:

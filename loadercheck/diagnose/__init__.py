@@ -1,0 +1,1 @@
+"""Diagnosing a user's own job: a dataset or loader, or a whole command."""

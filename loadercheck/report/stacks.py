@@ -1,0 +1,56 @@
+"""Stacks and tracebacks cut down to what a user can act on: their own frames, each stack once."""
+
+import linecache
+import os
+import re
+
+from ..runtime.imports import is_users
+
+_FRAME = re.compile(r'File "(.*)", line (\d+),? in (.*)')
+_MOST_FRAMES = 4
+Frame = tuple[str, str, str]
+
+
+def _shown(frame: Frame, with_code: bool = True) -> list[str]:
+    path, line, function = frame
+    short = re.sub(r".*/(site-packages|dist-packages|python3[\d.]*)/", "", path)
+    short = short.removeprefix(os.getcwd() + os.sep)
+    code = linecache.getline(path, int(line)).strip() if with_code and os.path.isfile(path) else ""
+    return [f"  {short}:{line} in {function}", *[f"    {code[:160]}"] * bool(code)]
+
+
+def own_frames_of_traceback(text: str) -> list[str]:
+    """Innermost last, as Python prints them."""
+    frames = dict.fromkeys(frame for frame in _FRAME.findall(text) if is_users(frame[0]))
+    return [line for frame in list(frames)[:_MOST_FRAMES] for line in _shown(frame)]
+
+
+def own_frames_of_processes(text: str) -> list[str]:
+    """Where each process stands. Workers come first, for their parent mostly waits for them."""
+    places: dict[tuple[Frame, ...], list[str]] = {}
+    processes = re.findall(
+        r"^Process (\d+) \((.*?)\)(.*?)(?=^Process \d+ \(|^Output:|\Z)", text, re.M | re.S
+    )
+    for pid, role, body in sorted(processes, key=lambda process: process[1] == "the parent"):
+        threads = [_FRAME.findall(one) for one in body.split("(most recent call first)")[1:]]
+        for frames in reversed(threads):  # The main thread is printed last.
+            # A forked worker's stack goes on into the frames of the parent that started it.
+            start = next((n for n, one in enumerate(frames) if one[2] == "_bootstrap"), len(frames))
+            own = [frame for frame in frames[:start] if is_users(frame[0])][:_MOST_FRAMES]
+            if own:
+                inner = frames[:1] * (frames[0] != own[0])
+                name = "the main process" if role == "the parent" else pid
+                places.setdefault((*own, *inner), []).append(name)
+    lines = []
+    for frames_of_place, names in places.items():
+        who = (
+            names[0]
+            if not names[0].isdigit()
+            else f"process{'es' * (len(names) > 1)} {', '.join(dict.fromkeys(names))}"
+        )
+        lines.append(f"In {who}:")
+        for frame in frames_of_place:
+            own_frame = is_users(frame[0])
+            shown = _shown(frame, own_frame)
+            lines += shown if own_frame else [f"  waiting inside {shown[0].strip()}"]
+    return lines

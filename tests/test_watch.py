@@ -1,0 +1,138 @@
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from loadercheck.diagnose.symptoms import growth
+
+SCRIPTS = Path(__file__).parent / "targets" / "scripts.py"
+
+
+def watch(command, script, *words):
+    return command(
+        "watch", f"--json={command.results}", *words, "--", sys.executable, SCRIPTS, script
+    )
+
+
+def test_the_three_streams_pass_through():
+    words = [sys.executable, "-m", "loadercheck", "watch", "--", sys.executable, SCRIPTS, "echoes"]
+    done = subprocess.run(words, input="in\n", capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "err\n")
+    assert done.stdout.startswith("out in\n")
+
+
+def test_a_start_up_and_a_quiet_spell_pass(command):
+    outcome = watch(command, "warms_up_and_rests")
+    assert (outcome.status, outcome.cell["verdict"]) == (0, "pass"), outcome.output
+
+
+@pytest.mark.parametrize("script", ["trains_for_ever", "waits_for_a_slow_server"])
+def test_a_job_that_is_well_at_the_timeout_is_stopped_and_passes(command, script):
+    outcome = watch(command, script, "--timeout=6")
+    assert (outcome.status, outcome.cell["verdict"]) == (0, "pass"), outcome.output
+    assert "still running at the timeout" in outcome.output
+    assert command("report", command.results.rename(command.folder / "kept.json")).status == 0
+
+
+@pytest.mark.parametrize(
+    ("script", "verdict", "said"),
+    [
+        ("keeps_batches", "leak", "memory in the main process grew.*parent_memory_grows"),
+        ("has_a_worker_that_grows", "leak", r"memory in process \d+ grew.*worker_memory_grows"),
+        ("keeps_files", "leak", "descriptors pile up"),
+        ("keeps_pools", "leak", "1 problem.*processes pile up.*early_break_leaves_workers"),
+        ("ends_its_pool_early", "hang", r"next\(batches\).*early_pool_termination"),
+        ("leaves_a_process", "orphan", "sleep 600"),
+        ("raises", "error", "status 1: ValueError: no such split"),
+        ("lacks_a_package", "setup-error", "ModuleNotFoundError"),
+    ],
+)
+def test_finding(command, script, verdict, said):
+    outcome = watch(command, script)
+    assert (outcome.status, outcome.cell["verdict"]) == (1, verdict), outcome.output
+    assert re.search(said, outcome.output, re.S), outcome.output
+
+
+def test_a_deadlock_at_the_timeout_shows_the_workers_frame_once_and_first(command):
+    outcome = watch(command, "forks_with_a_lock", "--timeout=3")
+    assert outcome.cell["verdict"] == "hang", outcome.output
+    assert outcome.output.startswith("epoch 1\n")
+    assert outcome.output.count("in read_sample") == 1
+    assert outcome.output.index("in read_sample") < outcome.output.index("in forks_with_a_lock")
+    assert "lock_held_across_fork" in outcome.output
+
+
+def test_shared_memory_is_named_and_not_removed(command):
+    outcome = watch(command, "leaves_shared_memory")
+    left = Path("/dev/shm", outcome.output.split()[0])
+    left.unlink()
+    assert outcome.cell["verdict"] == "leak"
+    assert str(left) in outcome.output
+
+
+def test_the_memory_cap(command):
+    outcome = watch(command, "keeps_batches", "--memory=40 MiB")
+    assert outcome.cell["verdict"] == "over-budget", outcome.output
+
+
+def test_ctrl_c_reaches_the_job(command):
+    process = command.start("watch", "--", sys.executable, SCRIPTS, "saves_on_a_signal")
+    assert process.stdout.readline() == "training\n"
+    process.send_signal(signal.SIGINT)
+    outcome = command.finish(process)
+    assert (outcome.status, outcome.output.split()[0]) == (1, "saved"), outcome.output
+
+
+def test_a_signal_in_the_jobs_first_moment_reaches_it_too(command):
+    job = "trap 'echo saved; exit' TERM; kill -TERM $PPID; while :; do :; done"
+    outcome = command("watch", "--timeout=60", "--", "sh", "-c", job)
+    assert (outcome.status, outcome.output.split()[0]) == (1, "saved"), outcome.output
+
+
+def test_a_pin_gives_the_command_that_release(command):
+    code = "import tqdm; print(tqdm.__version__)"
+    outcome = command("watch", "--backend=pool", "--pin=tqdm==4.44.1", "--", "python", "-c", code)
+    assert (outcome.status, outcome.output.split()[0]) == (0, "4.44.1")
+
+
+def test_bisect_takes_a_command(command):
+    code = "import tqdm; assert tqdm.__version__ >= '4.44.1'"
+    outcome = command("bisect", "tqdm", "--bad=4.44.0", "--good=4.45.0", "--", "python", "-c", code)
+    assert "first good: tqdm 4.44.1" in outcome.output
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ([], "name the command after --"),
+        (["python", "train.py"], "put -- before the command"),
+        (["--", "no-such-program"], "is not a program"),
+        (["--memory=lots", "--", "true"], "--memory takes a size"),
+        (["--timeout=0", "--", "true"], "--timeout takes a positive"),
+    ],
+)
+def test_a_wrong_call(command, words, message):
+    outcome = command("watch", *words)
+    assert (outcome.status, message in outcome.output) == (2, True), outcome.output
+
+
+@pytest.mark.parametrize(
+    ("megabytes", "leaks"),
+    [
+        (lambda step: 500 + step, True),
+        (lambda step: 500 + step // 12 * 20, True),
+        (lambda step: 500 + step if step < 98 else 20, True),  # Freed as the process ends.
+        (lambda step: 500 + max(step - 40, 0) * 5 if step < 88 else 20, True),  # Slow at each end.
+        (lambda step: 500 + (step > 90) * 900, False),
+        (lambda step: 500 + min(step, 60) * 10, False),
+        (lambda step: 900 - 400 * 0.96**step, False),  # A cache that fills at random.
+        (lambda step: 500 + step % 10 * 30, False),
+        (lambda step: 5000 + step / 10, False),
+    ],
+)
+def test_growth(megabytes, leaks):
+    values = [int(megabytes(step) * 1e6) for step in range(100)]
+    assert bool(growth({"signal": "resident memory", "values": values, "seconds": 40})) == leaks
