@@ -19,7 +19,7 @@ WORKFLOWS = Path(__file__).resolve().parent.parent / ".github" / "workflows"
 
 
 async def install(prefix: Path) -> None:
-    downloads = cache.folder() / "downloads" / "conda"
+    downloads = cache.section("downloads") / "conda"
     records = await rattler.solve(
         ["conda-forge"],
         PACKAGES,

@@ -1,4 +1,7 @@
-"""Write docs/catalogue.md from the reproducers and the proofs. `--check` only compares."""
+"""Write the catalogue, the matrix and the README's generated parts. `--check` only compares.
+
+Results files may be named: their squares replace those of the matrix.
+"""
 
 import sys
 from collections import Counter
@@ -6,12 +9,15 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlparse
 
+import matrix
+import readme
+
 from loadercheck.cli.listing import describe
 from loadercheck.declare import KINDS
-from loadercheck.plan import backends, catalogue, expectations, recipes
+from loadercheck.plan import backends, catalogue, expectations
 from loadercheck.plan.backends import BackendInfo
 
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "catalogue.md"
+ROOT = Path(__file__).resolve().parents[1]
 INTRODUCTION = """\
 # Catalogue
 
@@ -51,19 +57,12 @@ def evidence(described: dict[str, Any]) -> str:
 def failures(reproducer: str, known_backends: list[BackendInfo]) -> str:
     names: dict[str, dict[str, None]] = {label: {} for label in expectations.UPSTREAM}
     for backend in known_backends:
-        locked, covered = recipes.locked_versions(backend), set()
-        for known in backend.known:
-            scope = (known.workers, known.start_methods)  # The first entry hides later ones.
-            if known.reproducer == reproducer and known.holds_for(locked) and scope not in covered:
-                covered.add(scope)
-                names[known.upstream][backend.name] = None
+        for known in matrix.on_locked_release(backend, reproducer):
+            names[known.upstream][backend.name] = None
     return "<br>".join(f"**{label}**: {', '.join(some)}" for label, some in names.items() if some)
 
 
-def render() -> str:
-    entries = catalogue.find()
-    known = [backends.load(name, entries) for name in backends.names()]
-    corpus = [describe(entry, known) for entry in entries.values() if not entry.judges_dataset]
+def render(corpus: list[dict[str, Any]], known: list[BackendInfo]) -> str:
     counts = Counter(one["evidence"] for one in corpus)
     counts["total"] = len(corpus)
     lines = [INTRODUCTION.format_map(counts)]
@@ -84,8 +83,20 @@ def render() -> str:
     return "\n".join(lines)
 
 
+def pages(results: list[Path]) -> dict[str, str]:
+    entries = catalogue.find()
+    known = [backends.load(name, entries) for name in backends.names()]
+    corpus = [describe(entry, known) for entry in entries.values() if not entry.judges_dataset]
+    return {
+        "docs/catalogue.md": render(corpus, known),
+        "docs/matrix.md": matrix.render(ROOT / "docs/matrix.md", corpus, known, results),
+        "README.md": readme.render(ROOT, corpus, known),
+    }
+
+
 if __name__ == "__main__":
-    if "--check" not in sys.argv:
-        PAGE.write_text(render())
-    elif not PAGE.exists() or PAGE.read_text() != render():
-        sys.exit("docs/catalogue.md is out of date: run python tools/catalogue.py")
+    for name, text in pages([Path(word) for word in sys.argv[1:] if word != "--check"]).items():
+        if "--check" not in sys.argv:
+            (ROOT / name).write_text(text)
+        elif (ROOT / name).read_text() != text:
+            sys.exit(f"{name} is out of date: run python tools/catalogue.py")

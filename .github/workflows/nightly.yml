@@ -22,7 +22,7 @@ jobs:
     outputs:
       shards: ${{ steps.shards.outputs.shards }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
       - uses: ./.github/actions/tox
@@ -43,10 +43,18 @@ jobs:
       matrix:
         shard: ${{ fromJSON(needs.plan.outputs.shards) }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
       - uses: ./.github/actions/tox
+      - uses: actions/cache@v5
+        if: matrix.shard.cache
+        with:
+          # Not the baselines, which belong to one machine.
+          path: |
+            ~/.cache/loadercheck/environments
+            ~/.cache/loadercheck/pythons
+          key: ${{ matrix.shard.cache }}-${{ hashFiles('loaders/backends/*/*.toml') }}
       - name: Run the cells
         # Shorter than the job's limit, so that the upload still happens.
         timeout-minutes: 300
@@ -57,7 +65,7 @@ jobs:
         run: |
           read -ra arguments <<< "$ARGUMENTS"
           exec tox -e "$ENVIRONMENT" -- "${arguments[@]}" --json "results/$NAME.json"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: always()
         with:
           name: shard-${{ matrix.shard.name }}
@@ -69,11 +77,15 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
       - uses: ./.github/actions/tox
-      - run: tox -e training
+      # pip would take torch's CUDA build twice, and fill the disk.
+      - run: python -m pip install tox-uv
+      - run: tox -e training,diagnosis
+        env:
+          UV_TORCH_BACKEND: cpu
 
   report:
     needs: [plan, shard]
@@ -84,11 +96,11 @@ jobs:
       actions: read
       contents: read
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
       - uses: ./.github/actions/tox
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         # The report names whatever did not arrive.
         continue-on-error: true
         with:
@@ -119,7 +131,7 @@ jobs:
           tox -e report -- --expect "${shards[@]}" "${baseline[@]}" \
             --json results/report/results.json --html results/report/index.html \
             --junit results/report/junit.xml --markdown "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: report

@@ -20,6 +20,18 @@ from loadercheck.loaders.backends.reference import Adapter
 from loadercheck.reproducers.{0} import {0}
 {0}(Adapter(2, "fork"))
 """
+JOB = """\
+import time, numpy as np
+from loadercheck.loaders.reference import Loader
+class Noise:
+    def __len__(self): return 4000
+    def __getitem__(self, index): return np.sort(np.random.rand(20_000))[:1000]
+started = time.perf_counter()
+loader = Loader(Noise(), batch_size=32, num_workers=2)
+for epoch in range(8):
+    for batch in loader: pass
+print(time.perf_counter() - started)
+"""
 TRIVIAL = """\
 from loadercheck import reproducer
 
@@ -47,6 +59,18 @@ def overhead() -> None:
             supervised.append(time.perf_counter() - between)
         alone, watched = median(bare), median(supervised)
         print(f"| `{name}` | {alone:.2f} s | {watched:.2f} s | {watched - alone:.2f} s |")
+
+
+def watching() -> None:
+    """The job times itself, so the second that `watch` takes to start is not in the ratio."""
+    job = [sys.executable, "-c", JOB]
+    commands = (job, [sys.executable, "-m", "loadercheck", "watch", "--", *job])
+    pairs = [
+        [float(subprocess.check_output(command).split()[0]) for command in commands]
+        for _ in range(7)
+    ]
+    alone, watched = map(median, zip(*pairs, strict=True))
+    print(f"Bare {alone:.2f} s, watched {watched:.2f} s: {watched / alone - 1:+.1%}")
 
 
 def leaks() -> None:

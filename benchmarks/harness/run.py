@@ -9,6 +9,7 @@ import steadiness
 
 PARTS = {
     "overhead": costs.overhead,
+    "watch": costs.watching,
     "leaks": costs.leaks,
     "scale": costs.scale,
     "peers": peers.table,

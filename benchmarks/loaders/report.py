@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import platform
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
@@ -38,10 +39,6 @@ def _table(header: list[str], rows: list[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def _met(met: bool) -> str:
-    return "met" if met else "**missed**"
-
-
 def _machine() -> str:
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     models = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
@@ -52,52 +49,70 @@ def _machine() -> str:
     )
 
 
-def _speed(results: Results, name: str, names: list[str], target: float) -> list[str]:
-    """The rates of `names`, and the first one's ratio to the fastest of the others."""
+def _ratios(results: Results, name: str, names: list[str]) -> tuple[float, list[float]]:
+    """The first of `names` over the fastest of the others: by medians, and in each round."""
     ours, best = names[0], max(names[1:], key=lambda peer: results.rate(name, peer))
-    ratio = results.rate(name, ours) / results.rate(name, best)
     by_round = zip(results.rates[name, ours], results.rates[name, best], strict=True)
-    ratios = [mine / theirs for mine, theirs in by_round]
+    ratio = results.rate(name, ours) / results.rate(name, best)
+    return ratio, [mine / theirs for mine, theirs in by_round]
+
+
+def _speed(results: Results, name: str, names: list[str]) -> list[str]:
+    ratio, ratios = _ratios(results, name, names)
     return [
         *(f"{results.rate(name, each):,.0f}" for each in names),
         f"{ratio:.2f} ({min(ratios):.2f} to {max(ratios):.2f})",
-        f"{target:g}, {_met(ratio >= target)}",
     ]
 
 
 def _memory(results: Results, name: str, names: list[str]) -> list[str]:
-    peaks = [results.peaks[name, each] / 2**20 for each in names]
-    long_peak = results.long_peaks[name, names[0]] / 2**20
-    longer = f"{long_peak:.0f}, {_met(long_peak <= FLAT * peaks[0])}"
-    return [*(f"{peak:.0f}" for peak in peaks), _met(peaks[0] <= min(peaks[1:])), longer]
+    peaks = [*(results.peaks[name, each] for each in names), results.long_peaks[name, names[0]]]
+    return [f"{peak / 2**20:.0f}" for peak in peaks]
+
+
+def missed_targets(results: Results) -> Iterator[str]:
+    for name, workload in WORKLOADS.items():
+        waits = {each: median(results.firsts[name, each]) for each in ON_ARRAYS}
+        if waits[OURS] > min(waits[each] for each in TORCH):
+            yield f"{workload.title}: {OURS} has its first batch later than torch"
+        for (ours, *peers), torches, target in (
+            (list(ON_ARRAYS), TORCH, workload.target),
+            (list(ON_TENSORS), [TORCHS_CLASS], workload.torch_target),
+        ):
+            peak = results.peaks[name, ours]
+            if _ratios(results, name, [ours, *peers])[0] < target:
+                yield f"{workload.title}: {ours} is not {target:g} times as fast as its peers"
+            if peak > min(results.peaks[name, each] for each in torches):
+                yield f"{workload.title}: {ours} takes more memory than torch"
+            if results.long_peaks[name, ours] > FLAT * peak:
+                yield f"{workload.title}: {ours} grows with the epoch"
 
 
 def tables(results: Results) -> str:
     speed, first, memory, class_speed, class_memory = [], [], [], [], []
     for name, workload in WORKLOADS.items():
         title = workload.title
-        speed.append([title, *_speed(results, name, list(ON_ARRAYS), workload.target)])
-        waits = {each: 1000 * median(results.firsts[name, each]) for each in ON_ARRAYS}
-        verdict = _met(waits[OURS] <= min(waits[each] for each in TORCH))
-        first.append([title, *(f"{wait:.0f}" for wait in waits.values()), verdict])
+        speed.append([title, *_speed(results, name, list(ON_ARRAYS))])
+        waits = [1000 * median(results.firsts[name, each]) for each in ON_ARRAYS]
+        first.append([title, *(f"{wait:.0f}" for wait in waits)])
         memory.append([title, *_memory(results, name, [OURS, *TORCH])])
-        class_speed.append([title, *_speed(results, name, list(ON_TENSORS), workload.torch_target)])
+        class_speed.append([title, *_speed(results, name, list(ON_TENSORS))])
         class_memory.append([title, *_memory(results, name, list(ON_TENSORS))])
-    level, flat = "No worse than torch", "Flat over 10 times the epoch"
+    longer = "Ours, over 10 times the epoch"
     return "\n\n".join(
         [
             f"Measured with {WORKERS} workers on {_machine()}. "
             f"Times are medians of {results.rounds} rounds.",
             "### Samples a second",
-            _table(["Workload", *ON_ARRAYS, "Ratio to the fastest peer (range)", "Aim"], speed),
+            _table(["Workload", *ON_ARRAYS, "Ratio to the fastest peer (range)"], speed),
             "### Milliseconds to the first batch",
-            _table(["Workload", *ON_ARRAYS, level], first),
+            _table(["Workload", *ON_ARRAYS], first),
             "### Peak PSS of the process tree, MiB",
-            _table(["Workload", OURS, *TORCH, level, flat], memory),
+            _table(["Workload", OURS, *TORCH, longer], memory),
             "### The torch class on tensor samples: samples a second",
-            _table(["Workload", *ON_TENSORS, "Ratio (range)", "Aim"], class_speed),
+            _table(["Workload", *ON_TENSORS, "Ratio (range)"], class_speed),
             "### The torch class on tensor samples: peak PSS, MiB",
-            _table(["Workload", *ON_TENSORS, level, flat], class_memory),
+            _table(["Workload", *ON_TENSORS, longer], class_memory),
         ]
     )
 

@@ -14,7 +14,7 @@ from statistics import median
 
 import psutil
 from contenders import CONTENDERS
-from report import OUR_CLASS, OURS, TORCH, TORCHS_CLASS, Results, publish, tables
+from report import OUR_CLASS, OURS, TORCH, TORCHS_CLASS, Results, missed_targets, publish, tables
 from workloads import WORKLOADS, write_photos
 
 HERE = Path(__file__).resolve().parent
@@ -116,6 +116,8 @@ def main() -> None:
             stack.enter_context(runner.process)
         results = measure(runners, options.rounds)
     print(tables(results))
+    for target in missed_targets(results):
+        print(f"Missed: {target}")
     if not options.no_write:
         publish(results, HERE.parents[1] / "docs" / "speed.md")
 
