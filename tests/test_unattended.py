@@ -86,7 +86,7 @@ def test_expectations_past_a_limit(command, text, message):
 
 def test_a_huge_results_file_is_refused_unread(command):
     with open(command.folder / "huge.json", "wb") as file:
-        file.truncate(1 << 36)
+        file.truncate((512 << 20) + 1)
     outcome = command("report", "huge.json")
     assert (outcome.status, "limit of 512 MiB" in outcome.output) == (2, True)
 

@@ -26,18 +26,15 @@ jobs:
         with:
           persist-credentials: false
       - uses: ./.github/actions/tox
-      # A reproducer that cannot be imported is left out of the list, and its cells say why.
-      - run: tox -e list -- --json results/list.json || test -s results/list.json
+      - run: tox -e shards -- results/shards.json
       - id: shards
-        run: |
-          shards=$(jq --compact-output --from-file .github/shards.jq results/list.json)
-          echo "shards=$shards" >> "$GITHUB_OUTPUT"
+        run: echo "shards=$(cat results/shards.json)" >> "$GITHUB_OUTPUT"
 
   shard:
     name: ${{ matrix.shard.name }}
     needs: plan
     runs-on: ubuntu-24.04
-    timeout-minutes: 330
+    timeout-minutes: 100
     strategy:
       fail-fast: false
       matrix:
@@ -57,7 +54,7 @@ jobs:
           key: ${{ matrix.shard.cache }}-${{ hashFiles('loaders/backends/*/*.toml') }}
       - name: Run the cells
         # Shorter than the job's limit, so that the upload still happens.
-        timeout-minutes: 300
+        timeout-minutes: 90
         env:
           NAME: ${{ matrix.shard.name }}
           ENVIRONMENT: ${{ matrix.shard.tox }}

@@ -52,10 +52,11 @@ def main(arguments: argparse.Namespace) -> int:
         "-v" if arguments.verbose else "-q",
         *["--prove"] * request.prove,
         *["--newest"] * request.newest,
+        *["--nightly"] * request.nightly,
         *(
             f"{flag}={value}"
             for flag in ("--reproducer", *options.SELECTING, *options.WRITING)
-            if flag != "--newest"
+            if flag not in ("--newest", "--nightly")
             for value in options.given(arguments, flag)
         ),
         *("--disable-plugin-autoload", str(catalogue.CORPUS)),

@@ -56,6 +56,7 @@ class BackendInfo:
     package: str = ""
     start_methods: tuple[str, ...] = START_METHODS
     polls_every: int = 0
+    workers_from: str = ""  # The backend whose code starts this one's processes, if it has none.
     environment: str = ""  # The backend whose environment this is, and which names its locks.
     setups: tuple[Setup, ...] = (Setup(),)
     lacks: tuple[str, ...] = ()
@@ -79,7 +80,7 @@ def load(name: str, reproducers: Collection[str]) -> BackendInfo:
         raise UsageError(unknown("backend", name, names()) + hint)
     table = Table.read(FOLDER / name / "backend.toml")
     table.allow(
-        *("summary", "role", "adapter", "package", "start_methods", "polls_every"),
+        *("summary", "role", "adapter", "package", "start_methods", "polls_every", "workers_from"),
         *("like", "environment", "lacks", "setting", "workarounds"),
         *("known", "inherits", "not_inherited", "proof"),
     )
@@ -97,6 +98,7 @@ def load(name: str, reproducers: Collection[str]) -> BackendInfo:
         package=table.get("package", str, ""),
         start_methods=expectations.start_methods(table) or START_METHODS,
         polls_every=table.get("polls_every", int, 0),
+        workers_from=table.get("workers_from", str, "") and table.choice("workers_from", names()),
         environment=like,
         setups=tuple(map(_setup, setups)) or (Setup(),),
         lacks=table.texts("lacks"),

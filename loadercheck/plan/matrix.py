@@ -12,7 +12,7 @@ from ..environments import pythons
 from ..environments.build import name_of
 from ..environments.cache import BuildError
 from ..usage import UsageError, unknown
-from . import backends, catalogue, expectations, policy, recipes
+from . import backends, catalogue, expectations, nightly, policy, recipes
 from .backends import BackendInfo
 from .catalogue import Entry
 from .cell import Cell
@@ -93,6 +93,7 @@ def _cells(template: Cell) -> Iterator[Cell]:
         fewest, possible = max(fewest, twin.min_workers), twin.start_methods or possible
         pins = tuple(sorted({**twin.pins, **dict(pins)}.items()))
         known = (Known(entry.name, twin.verdict, twin.signature, "twin"),)
+    usual_method = _start_methods((), backend.start_methods, possible)[0]
     for workers in request.workers if reproducer.uses_workers else (0,):
         if workers < fewest:
             continue
@@ -108,7 +109,8 @@ def _cells(template: Cell) -> Iterator[Cell]:
             if method not in backend.start_methods:
                 reason = f"{backend.name} cannot start workers by {method}"
                 cell = replace(cell, known=(), settled=("unsupported", reason))
-            yield cell
+            if not request.nightly or nightly.has(cell, usual_method):
+                yield cell
 
 
 def _start_methods(
@@ -142,6 +144,8 @@ def _why_no_cells(request: Request, entries: list[Entry]) -> str:
     what = ", ".join(request.names) or "the corpus"
     if request.prove:
         return f"no cell to run: {what} has no proof on a real release of the chosen backends"
+    if request.nightly:
+        return f"no cell to run: --nightly leaves {what} out at these workers and start methods"
     reproducer = entries[0].reproducer
     needs = f"{reproducer.name} needs at least {reproducer.min_workers} worker(s)"
     if reproducer.start_methods:

@@ -16,6 +16,7 @@ from ..usage import UsageError, unknown
 
 Pins = tuple[tuple[str, str], ...]
 MOST_WORKERS, MOST_RANKS = 256, 64
+NIGHTLY_WORKERS = (0, 1, 2, 4, 8)
 
 # Flag: (metavar, help). One without a metavar is a switch; the others may be repeated.
 SELECTING = {
@@ -27,6 +28,7 @@ SELECTING = {
     "--newest": ("", "use the newest release of each backend's library"),
     "--workers": ("0,2", "worker counts (default: 0,2)"),
     "--start-method": ("fork,spawn", "start methods, or 'all' (default: the backend's own)"),
+    "--nightly": ("", "the nightly run's choice of worker counts and start methods"),
     "--dataset": ("MODULE:CALLABLE", "diagnose this dataset or loader; FILE.py:NAME works too"),
     "--ranks": ("N", "with --dataset: also build and check it on this many ranks"),
     "--python": ("PATH", "the Python that has your dataset's or loader's packages"),
@@ -57,6 +59,7 @@ class Request:
     seed: int = 0
     expectations: tuple[Path, ...] = ()
     folders: tuple[Path, ...] = ()
+    nightly: bool = False
 
 
 def attribute(flag: str) -> str:
@@ -87,20 +90,24 @@ def parse(options: object) -> Request:
             raise UsageError(f"--reproducers: {folder} is not a folder")
     workers = (_number("--workers", text, MOST_WORKERS) for text in listed("--workers"))
     folders = (Path(text).resolve() for text in given(options, "--reproducers"))
+    nightly = bool(given(options, "--nightly"))
+    if nightly and given(options, "--dataset"):
+        raise UsageError("--nightly chooses among the corpus, so it does not go with --dataset")
     return Request(
         names=tuple(dict.fromkeys(given(options, "--reproducer"))),
         prove=bool(given(options, "--prove")),
         backends=listed("--backend"),
         pins=parse_pins(given(options, "--pin")),
         newest=bool(given(options, "--newest")),
-        workers=tuple(dict.fromkeys(workers)) or Request.workers,
-        start_methods=listed("--start-method"),
+        workers=tuple(dict.fromkeys(workers)) or (NIGHTLY_WORKERS if nightly else Request.workers),
+        start_methods=listed("--start-method") or ("all",) * nightly,
         dataset=["", *given(options, "--dataset")][-1],
         ranks=_ranks(options),
         python=_python(options),
         seed=_number("--seed", ["0", *given(options, "--seed")][-1], 2**31 - 1),
         expectations=tuple(map(Path, given(options, "--expectations"))),
         folders=tuple(dict.fromkeys(folders)),
+        nightly=nightly,
     )
 
 

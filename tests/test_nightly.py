@@ -1,0 +1,67 @@
+"""What the nightly run leaves out is run somewhere else in it, or cannot differ."""
+
+import importlib.util
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+from packaging.version import Version
+
+from loadercheck.plan import backends, catalogue, matrix
+from loadercheck.plan.options import NIGHTLY_WORKERS, Request
+
+
+def plan(**options):
+    cells = defaultdict(list)
+    for cell in matrix.plan(Request(backends=("all",), **options)):
+        cells[cell.backend.name].append(cell)
+    return cells
+
+
+@pytest.fixture(scope="module")
+def nightly():
+    return plan(workers=NIGHTLY_WORKERS, start_methods=("all",), nightly=True)
+
+
+def test_each_loader_runs_at_every_worker_count_and_start_method(nightly):
+    assert sorted(nightly) == sorted(backends.names())
+    for name, cells in nightly.items():
+        backend = cells[0].backend
+        if "loader" in backend.lacks:
+            continue
+        assert {cell.workers for cell in cells} == set(NIGHTLY_WORKERS), name
+        # One that borrows its processes leaves the other methods to their owner.
+        owner = nightly[backend.workers_from or name]
+        assert set(backend.start_methods) <= {cell.start_method for cell in owner}, name
+
+
+def test_no_cell_of_a_plain_run_is_lost_unless_the_backend_lacks_its_feature(nightly):
+    def keys(cells):
+        return {(cell.entry.name, cell.workers, cell.start_method) for cell in cells}
+
+    for name, cells in plan().items():
+        lost = keys(cells) - keys(nightly[name])
+        assert not lost or {"state", "mix", "loader", "zero_workers"} & set(cells[0].backend.lacks)
+        assert not [one for one in cells if one.known and keys([one]) <= lost], name
+
+
+def test_a_choice_that_the_nightly_leaves_out_says_so(command):
+    outcome = command("run", "scenario_resumes", "--nightly", "--workers=8")
+    assert (outcome.status, "--nightly leaves scenario_resumes out" in outcome.output) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("releases", "scheduled"),
+    [(["2.13.0"], False), (["2.13.0", "99rc1"], False), (["2.13.0", "99"], True), ([], True)],
+)
+def test_the_newest_release_gets_a_job_unless_it_is_the_locked_one(
+    monkeypatch, releases, scheduled
+):
+    file = Path(__file__).parents[1] / "tools" / "shards.py"
+    spec = importlib.util.spec_from_file_location("shards", file)
+    shards = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(shards)
+    monkeypatch.setattr(shards.index, "releases", lambda *_: list(map(Version, releases)))
+    jobs = shards.shards_of(backends.load("torch", catalogue.find(())))
+    usual = {"torch", "explore-torch", "proofs-torch"}
+    assert {job["name"] for job in jobs} == usual | ({"newest-torch"} if scheduled else set())
