@@ -17,6 +17,7 @@ from .watch import Watch
 # A job is idle for this long before it is called hung, if something may yet wake it.
 QUIET_SECONDS = 600
 _QUIET_AT_TIMEOUT = 30
+_WAKING_SECONDS = 2  # A look can fall on the moment at which a sleep ends, so one is not enough.
 _GRACE_SECONDS = 7  # torch's workers take 5 s to notice that their parent has gone.
 
 
@@ -30,7 +31,7 @@ class CommandWatch(Watch):
         self.importing: dict[int, float] = {}
         self.sleepers: set[tuple[str, str]] | None = None
         self.ended_at: float | None = None
-        self.sampled_at = 0.0
+        self.sampled_at = self.asleep_at = 0.0
         self.signals = 0
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._pass_on)
@@ -88,10 +89,13 @@ class CommandWatch(Watch):
         # A thread that has woken and gone back to sleep only polls, and has changed nothing.
         timed = {wait for pid in pids for wait in waits.timed_waits(pid)}
         self.sleepers = timed if self.sleepers is None else self.sleepers & timed
-        if idle < self.spec.idle_seconds and now < self.spec.timeout:
+        if idle < self.spec.idle_seconds - _WAKING_SECONDS and now < self.spec.timeout:
             return None
         resting = any(map(waits.is_resting, pids))
-        if idle >= (QUIET_SECONDS if resting or self.sleepers else self.spec.idle_seconds):
+        if resting or self.sleepers:
+            self.asleep_at = now
+        may_wake = now - self.asleep_at < _WAKING_SECONDS
+        if idle >= (QUIET_SECONDS if may_wake else self.spec.idle_seconds):
             return "idle"
         # A deadlock at the timeout gets the seconds that it takes to tell it from a quiet spell.
         if now < self.spec.timeout or (idle < self.spec.idle_seconds and not resting):

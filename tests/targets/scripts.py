@@ -30,6 +30,7 @@ def warms_up_and_rests():
         if step < 25:
             KEPT.append(b"x" * (4 << 20))
     time.sleep(17)
+    threading.Event().wait(1)  # Seen neither asleep nor busy, just after a long idle spell.
 
 
 def waits_for_a_slow_server():
