@@ -21,3 +21,8 @@ def test_the_cap_stays_where_no_worker_is_left(command):
     cells = command.run(*words, "--workers=1", "-n0").cells
     assert len(cells) == 2
     assert len({cell["limit_bytes"] - cell["budget_bytes"] for cell in cells}) == 1
+
+
+def test_the_baseline_waits_for_workers_that_are_still_starting(command):
+    cell = command.run("one_item_batch", "--backend=heavy_workers:SlowToStart", "--workers=2").cell
+    assert cell["limit_bytes"] - cell["budget_bytes"] > 2 * 220 * 2**20

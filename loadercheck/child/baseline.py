@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from loadercheck.fixtures.datasets import Numbered
+from loadercheck.fixtures.sync import await_workers_started
 
 from ..backend import Backend
 from ..runtime import cell, procfs
@@ -19,6 +20,8 @@ def plain_epoch(backend: Backend) -> None:
     for count, batch in enumerate(loader):
         if batch is None or isinstance(batch, (str, bytes, int)):
             raise SetupError(f"what it returned yields {type(batch).__name__}, not batches")
+        if count == 0:  # One worker of a pool can load it all while the others still import.
+            await_workers_started()
         # A short epoch can fit between two of the supervisor's readings.
         if count % 4 == 2 and count < len(dataset):
             pids = [os.getpid(), *procfs.descendants(os.getpid())]

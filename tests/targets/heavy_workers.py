@@ -65,3 +65,21 @@ class Clinging(Tidy):
 class SecondSetIsLarger(Tidy):
     def worker_size(self):
         return super().worker_size() + 400 * MIB * bool(self.running)
+
+
+def _importing(size):
+    ballast = []
+    while len(ballast) < size // MIB:
+        ballast.append(b"x" * MIB)
+        sum(range(200_000))
+    signal.pause()
+
+
+class SlowToStart(Tidy):
+    """As a pool whose first worker can load a short epoch while the others still import."""
+
+    def start_worker(self):
+        worker = multiprocessing.Process(target=_importing, args=(self.worker_size(),), daemon=True)
+        worker.start()
+        self.running.append(worker)
+        return worker
