@@ -28,6 +28,11 @@ def draw(index):
     return torch.rand(1, dtype=float).item()
 
 
+class Draws(data.IterableDataset):
+    def __iter__(self):
+        return map(draw, range(8))
+
+
 def numbers(samples):
     return torch.tensor([number for number, _ in samples])
 
@@ -182,3 +187,25 @@ def test_a_resume_repeats_no_earlier_draw(persistent, epochs):
     second.load_state_dict(saved(first))
     draws += second
     assert len(set(draws)) == len(draws) == 8 * (epochs + 1)
+
+
+@pytest.mark.parametrize(("streams", "taken"), [(False, None), (False, 3), (True, None)])
+def test_a_job_that_is_restored_in_every_epoch_draws_afresh(streams, taken):
+    def make_loader():
+        dataset = Draws() if streams else Calls(8, draw)
+        options = {"persistent_workers": True, "generator": torch.Generator()}
+        return DataLoader(dataset, None, num_workers=1, **options)
+
+    loader, draws = make_loader(), []
+    for _ in range(4):
+        draws += islice(loader, taken)
+        state, loader = saved(loader), make_loader()
+        loader.load_state_dict(state)
+        draws += loader if taken else ()
+    assert len(set(draws)) == len(draws) == 32
+
+
+def test_a_state_with_no_count_of_restarts_opens():
+    state = saved(make("plain"))
+    del state["restarts"]
+    assert flat(resumed(state, "plain")) == flat(make("plain"))

@@ -150,10 +150,14 @@ class DataLoader(dataloader.DataLoader, Generic[T_co]):  # type: ignore[misc]
             if self.num_workers:
                 setup._reset(self)
         progress.seed = setup._base_seed
-        goes_on = progress.resumed and (progress.batch or progress.reused_workers)
-        if goes_on and not isinstance(self.dataset, IterableDataset):
+        streams = isinstance(self.dataset, IterableDataset)
+        if progress.resumed and (progress.batch or progress.reused_workers) and not streams:
             # With the old seed, new workers would repeat the first draws. A stream replays those.
             progress.seed ^= digest([progress.batch, progress.at_iter])
+        if progress.resumed and progress.reused_workers:
+            # Persistent workers draw no seed, so the generators may stand still between epochs.
+            progress.restarts += not (streams and progress.batch)
+            progress.seed ^= digest([progress.restarts]) if progress.restarts else 0
         return setup
 
     def _new_roster(self, setup: _Setup) -> Roster:
@@ -189,6 +193,7 @@ class DataLoader(dataloader.DataLoader, Generic[T_co]):  # type: ignore[misc]
             0,
             rank=ranks.process_group()[0],
             reused_workers=self._iterator is not None,
+            restarts=self._newest.restarts if self._newest else 0,
             at_iter=state.states_of(self._generators()),
         )
 

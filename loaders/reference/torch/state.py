@@ -29,6 +29,7 @@ class Progress(Position):
     previous: dict[str, Any] = field(default_factory=dict)  # The counts before the last batch.
     resumed: bool = False
     reused_workers: bool = False  # Then torch draws no base seed.
+    restarts: int = 0  # How often a resume has given persistent workers a new seed.
     sampler_epoch: int | None = None
     # The generators' states at iter() and, since samplers draw lazily, at the first index.
     at_iter: list[Any] = field(default_factory=list)
@@ -47,6 +48,7 @@ def to_dict(progress: Progress, settings: dict[str, Any]) -> dict[str, Any]:
         "delivered": list(progress.delivered),
         "checksums": list(progress.checksums),
         "reused_workers": progress.reused_workers,
+        "restarts": progress.restarts,
         "sampler_epoch": progress.sampler_epoch,
         "at_iter": _plain(progress.at_iter),
         "at_first": _plain(progress.at_first),
@@ -58,6 +60,7 @@ def from_dict(state: Any, settings: dict[str, Any], generators: list[Any]) -> Pr
         raise TypeError(f"a state is a dict from state_dict(), not {type(state).__name__}")
     if state.get("version") != VERSION:
         raise ValueError(f"the state has version {state.get('version')!r}, not {VERSION!r}")
+    state = {"restarts": 0, **state}  # Older states have none.
     missing = sorted(to_dict(Progress(0), settings).keys() - state.keys())
     if missing or not isinstance(state["settings"], Mapping):
         raise ValueError(f"the state lacks {', '.join(missing) or 'settings'}")
@@ -77,6 +80,7 @@ def from_dict(state: Any, settings: dict[str, Any], generators: list[Any]) -> Pr
         delivered=tuple(state["delivered"]),
         checksums=tuple(state["checksums"]),
         reused_workers=state["reused_workers"],
+        restarts=check.integer("the state's restarts", state["restarts"], 0),
         sampler_epoch=state["sampler_epoch"],
         at_iter=list(map(_native, generators, state["at_iter"])),
         at_first=list(map(_native, generators, state["at_first"])),
