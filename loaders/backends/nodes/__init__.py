@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import os
+import sys
 import threading
 from typing import Any, Callable, Iterable, Iterator
 
@@ -36,16 +37,24 @@ def _unless_a_tensor_was_on_its_way(crash: Any) -> None:
         _print_crash(crash)
 
 
-# Two faults are intermittent, in any cell, and so have scripts in docs/discoveries/ instead: a
-# forked worker may finalize a loader that its parent dropped, and shutting down may race with a
-# tensor on its way.
+def _unless_a_thread_joined_itself(ignored: Any) -> None:
+    """By then the finalizer has told its threads and workers to stop."""
+    finalizer = str(getattr(ignored.object, "__module__", ""))
+    if not ("torchdata.nodes" in finalizer and "join current thread" in str(ignored.exc_value)):
+        _print_ignored(ignored)
+
+
+# Three faults are intermittent, in any cell, and so have scripts in docs/discoveries/ instead: a
+# dropped loader may be finalized in a forked worker, or in one of its own threads, and shutting
+# down may race with a tensor on its way.
 os.register_at_fork(before=_pause_the_collector, after_in_child=gc.freeze)
 os.register_at_fork(after_in_parent=_resume_the_collector, after_in_child=_resume_the_collector)
 _print_crash, threading.excepthook = threading.excepthook, _unless_a_tensor_was_on_its_way
+_print_ignored, sys.unraisablehook = sys.unraisablehook, _unless_a_thread_joined_itself
 
 
 class DrawnAtOnce(RandomSampler):  # type: ignore[misc]
-    """A third: workers that are forked while the reading thread is inside torch can deadlock."""
+    """A fourth: workers that are forked while the reading thread is inside torch can deadlock."""
 
     def __iter__(self) -> Iterator[int]:
         return iter(list(super().__iter__()))

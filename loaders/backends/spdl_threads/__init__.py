@@ -28,6 +28,7 @@ class Adapter(Backend):
         sampler: Iterable[int] | None = None,
         prefetch_factor: int | None = None,
     ) -> Iterable[Any]:
+        self._require_workers()
         shard = {"rank": rank, "world_size": world_size}
         if sampler is not None:
             if world_size > 1:
@@ -53,12 +54,15 @@ class Adapter(Backend):
     def make_stream(
         self, samples: Iterable[Any], batch_size: int = 1, drop_last: bool = False
     ) -> Iterable[Any]:
+        self._require_workers()
         return self._loader(
             samples, batch_size=batch_size, drop_last=drop_last, aggregator=np.stack
         )
 
     def _loader(self, source: Iterable[Any], **options: Any) -> Iterable[Any]:
-        if not self.workers:
-            raise Unsupported("SPDL always loads in a worker", lacks="zero_workers")
         loader: Iterable[Any] = DataLoader(source, num_threads=self.workers, **options)
         return loader
+
+    def _require_workers(self) -> None:
+        if not self.workers:
+            raise Unsupported("SPDL always loads in a worker", lacks="zero_workers")
