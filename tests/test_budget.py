@@ -26,3 +26,8 @@ def test_the_cap_stays_where_no_worker_is_left(command):
 def test_the_baseline_waits_for_workers_that_are_still_starting(command):
     cell = command.run("one_item_batch", "--backend=heavy_workers:SlowToStart", "--workers=2").cell
     assert cell["limit_bytes"] - cell["budget_bytes"] > 2 * 220 * 2**20
+
+
+def test_the_baseline_has_what_a_collection_copies_into_a_forked_worker(command):
+    cell = command.run("one_item_batch", "--backend=heavy_workers:many_objects", "--workers=1").cell
+    assert cell["limit_bytes"] - cell["budget_bytes"] > 180 * 2**20

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 import os
+from typing import Any
 
-from loadercheck.fixtures.datasets import Numbered
+from loadercheck.fixtures.datasets import Array, Numbered
 from loadercheck.fixtures.sync import await_workers_started
 
 from ..backend import Backend
@@ -12,8 +14,21 @@ from ..runtime import cell, procfs
 from ..verdicts import SetupError
 
 
+_collected_in = {os.getpid()}
+
+
+class Collecting(Numbered):
+    """Any cell's forked worker may come to a full collection, which copies 30 MiB of torch."""
+
+    def __getitem__(self, index: Any) -> Array:
+        if os.getpid() not in _collected_in:
+            _collected_in.add(os.getpid())
+            gc.collect()
+        return super().__getitem__(index)
+
+
 def plain_epoch(backend: Backend) -> None:
-    dataset = Numbered(16 * max(backend.workers, 1))
+    dataset = Collecting(16 * max(backend.workers, 1))
     loader = backend.loader(dataset, batch_size=4)
     if not hasattr(loader, "__iter__") and not hasattr(loader, "__getitem__"):
         raise SetupError(f"it returned {type(loader).__name__}, not an iterable of batches")

@@ -1,5 +1,6 @@
 """A loader whose idle worker is larger than a budget, as one that imports a framework is."""
 
+import itertools
 import multiprocessing
 import os
 import signal
@@ -83,3 +84,13 @@ class SlowToStart(Tidy):
         worker.start()
         self.running.append(worker)
         return worker
+
+
+def many_objects(dataset, batch_size, num_workers):
+    """As after the import of a framework: 100 MiB that the collector walks, and so writes to."""
+    objects = [[] for _ in range(100 * MIB // 72)]
+    with multiprocessing.Pool(num_workers) as pool:
+        samples = pool.imap(dataset.__getitem__, range(len(dataset)))
+        while batch := list(itertools.islice(samples, batch_size)):
+            yield np.stack(batch)
+    del objects
