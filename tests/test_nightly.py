@@ -23,6 +23,16 @@ def nightly():
     return plan(workers=NIGHTLY_WORKERS, start_methods=("all",), nightly=True)
 
 
+@pytest.fixture
+def shards(monkeypatch):
+    file = Path(__file__).parents[1] / "tools" / "shards.py"
+    spec = importlib.util.spec_from_file_location("shards", file)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    monkeypatch.setattr(module.index, "releases", lambda *_: [])
+    return module
+
+
 def test_each_loader_runs_at_every_worker_count_and_start_method(nightly):
     assert sorted(nightly) == sorted(backends.names())
     for name, cells in nightly.items():
@@ -55,13 +65,17 @@ def test_a_choice_that_the_nightly_leaves_out_says_so(command):
     [(["2.13.0"], False), (["2.13.0", "99rc1"], False), (["2.13.0", "99"], True), ([], True)],
 )
 def test_the_newest_release_gets_a_job_unless_it_is_the_locked_one(
-    monkeypatch, releases, scheduled
+    shards, monkeypatch, releases, scheduled
 ):
-    file = Path(__file__).parents[1] / "tools" / "shards.py"
-    spec = importlib.util.spec_from_file_location("shards", file)
-    shards = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(shards)
     monkeypatch.setattr(shards.index, "releases", lambda *_: list(map(Version, releases)))
     jobs = shards.shards_of(backends.load("torch", catalogue.find(())))
     usual = {"torch", "explore-torch", "proofs-torch"}
     assert {job["name"] for job in jobs} == usual | ({"newest-torch"} if scheduled else set())
+
+
+@pytest.mark.parametrize(
+    ("backend", "apart"), [("reference", []), ("reference_torch", []), ("pool", ["explore-pool"])]
+)
+def test_only_a_search_of_another_project_may_fail_without_the_night(shards, backend, apart):
+    jobs = shards.shards_of(backends.load(backend, catalogue.find(())))
+    assert [job["name"] for job in jobs if job["search"]] == apart

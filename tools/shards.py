@@ -1,7 +1,8 @@
 """Write the nightly workflow's jobs as JSON: `python tools/shards.py FILE`.
 
 Each has a name, a tox environment and its arguments. Jobs on one locked release share a cache.
-Those on old releases have none, as they would not fit in a repository's 10 GB.
+Those on old releases have none, as they would not fit in a repository's 10 GB. A `search` tries
+scenarios on somebody else's library that nobody has run, so it has a report of its own.
 """
 
 import json
@@ -15,6 +16,7 @@ from loadercheck.plan import backends, catalogue, recipes
 from loadercheck.plan.backends import BackendInfo
 
 EXPLORE_SECONDS = 60
+Shard = dict[str, str | bool]
 
 
 def has_newer_release(backend: BackendInfo) -> bool:
@@ -25,13 +27,14 @@ def has_newer_release(backend: BackendInfo) -> bool:
     return not final or final[-1] > Version(locked.public)
 
 
-def shards_of(backend: BackendInfo) -> list[dict[str, str]]:
-    def shard(prefix: str, tox: str, arguments: str = "", cached: bool = False) -> dict[str, str]:
+def shards_of(backend: BackendInfo) -> list[Shard]:
+    def shard(prefix: str, tox: str, arguments: str = "", cached: bool = False) -> Shard:
         return {
             "name": prefix + backend.name,
             "tox": tox,
             "arguments": f"--backend {backend.name} {arguments}".strip(),
             "cache": backend.environment * cached,
+            "search": tox == "explore" and not backend.name.startswith("reference"),
         }
 
     shards = [shard("", "nightly", "--nightly", cached=True)]

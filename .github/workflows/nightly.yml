@@ -35,6 +35,7 @@ jobs:
     needs: plan
     runs-on: ubuntu-24.04
     timeout-minutes: 100
+    continue-on-error: ${{ matrix.shard.search }}
     strategy:
       fail-fast: false
       matrix:
@@ -120,7 +121,8 @@ jobs:
         env:
           SHARDS: ${{ needs.plan.outputs.shards }}
         run: |
-          mapfile -t shards < <(jq --raw-output '"results/shards/\(.[].name).json"' <<< "$SHARDS")
+          files='.[] | select(.search | not) | "results/shards/\(.name).json"'
+          mapfile -t shards < <(jq --raw-output "$files" <<< "$SHARDS")
           baseline=()
           if [ -f results/previous/results.json ]; then
             baseline=(--baseline results/previous/results.json)
@@ -128,6 +130,16 @@ jobs:
           tox -e report -- --expect "${shards[@]}" "${baseline[@]}" \
             --json results/report/results.json --html results/report/index.html \
             --junit results/report/junit.xml --markdown "$GITHUB_STEP_SUMMARY"
+      - name: Merge the searches, whose findings are news about a library
+        if: ${{ !cancelled() }}
+        continue-on-error: true
+        env:
+          SHARDS: ${{ needs.plan.outputs.shards }}
+        run: |
+          files='.[] | select(.search) | "results/shards/\(.name).json"'
+          mapfile -t shards < <(jq --raw-output "$files" <<< "$SHARDS")
+          tox -e report -- --expect "${shards[@]}" \
+            --html results/report/explore.html --markdown "$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:

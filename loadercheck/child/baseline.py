@@ -13,15 +13,18 @@ from ..backend import Backend
 from ..runtime import cell, procfs
 from ..verdicts import SetupError
 
-
-_collected_in = {os.getpid()}
+_collected_in: set[int] = set()
 
 
 class Collecting(Numbered):
     """Any cell's forked worker may come to a full collection, which copies 30 MiB of torch."""
 
+    def __init__(self, length: int) -> None:
+        super().__init__(length)
+        self.parent = os.getpid()
+
     def __getitem__(self, index: Any) -> Array:
-        if os.getpid() not in _collected_in:
+        if os.getpid() not in {self.parent, *_collected_in}:
             _collected_in.add(os.getpid())
             gc.collect()
         return super().__getitem__(index)
