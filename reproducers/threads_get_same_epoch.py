@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 
 from loadercheck import Backend, Unsupported, WrongData, reproducer
 from loadercheck.fixtures.checks import assert_numbers, assert_shuffled, numbers_of
@@ -32,7 +33,9 @@ class Meets(Numbered):
 def threads_get_same_epoch(backend: Backend) -> None:
     dataset = Meets(64)
     loader = backend.loader(dataset, batch_size=4, shuffle=True)
-    first, second = (numbers_of(batches, dataset) for batches in [iter(loader), iter(loader)])
+    # Both have begun before either goes on, or a loader that is its own iterator would get by.
+    begun = [chain([next(batches)], batches) for batches in [iter(loader), iter(loader)]]
+    first, second = (numbers_of(batches, dataset) for batches in begun)
     assert_shuffled(first)
     if first == second or sorted(first) != sorted(second):
         raise Unsupported("each iter() is not an epoch of its own", lacks="epoch_per_iterator")
