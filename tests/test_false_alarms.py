@@ -20,8 +20,9 @@ from loadercheck.supervisor.launch import supervise
 TARGETS = Path(__file__).parent / "targets"
 
 
-def test_a_bounded_wait_is_no_deadlock(command):
-    outcome = command.run_case("waiting:bounded_join")
+@pytest.mark.parametrize("wait", ["bounded_join", "joins_idle_workers_in_turn"])
+def test_a_bounded_wait_is_no_deadlock(command, wait):
+    outcome = command.run_case(f"waiting:{wait}")
     assert outcome.cell["verdict"] == "pass", outcome.output
 
 

@@ -124,7 +124,9 @@ class Watch:
         late = now > min(self.deadline, self.last_deadline)
         patience = spec.idle_seconds
         if self.idleness.in_long_wait and not late:
-            patience += spec.join_seconds * max(spec.settings["workers"], 1)
+            # One collection can end the workers of several dropped loaders, each in turn.
+            workers = max(spec.settings["workers"], len(self.tree.members) - 1, 1)
+            patience += spec.join_seconds * workers
         if idle >= patience and not self.starting:
             self.record.idle_seconds = int(idle)
             return "idle"

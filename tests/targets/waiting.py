@@ -1,6 +1,8 @@
 """Loaders that take their time, or all of it."""
 
+import multiprocessing
 import os
+import signal
 import threading
 import time
 from pathlib import Path
@@ -51,3 +53,12 @@ class Blocks(Spins):
 class BlocksElsewhere(Spins):
     def __iter__(self):
         threading.Event().wait()
+
+
+def joins_idle_workers_in_turn(backend):
+    """As the collector does when it finalizes the iterators of two dropped loaders together."""
+    workers = [multiprocessing.Process(target=signal.pause, daemon=True) for _ in range(2)]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join(5)
