@@ -14,9 +14,8 @@ class Policy:
     startup_seconds: int = 180
     startup_bytes: int = 4 << 30
     idle_seconds: int = 3
-    copies_a_process: int = (
-        1  # With no baseline: how many times the ready child's size each may be.
-    )
+    # With no baseline: how many times the ready child's size each may be.
+    copies_a_process: int = 1
     private_shm: bool = True
     join_seconds: int = 5
     measures_baseline: bool = True

@@ -6,7 +6,6 @@ from importlib.util import find_spec
 from typing import Any, Iterable, Iterator
 
 import accelerate
-from torch.utils.data import DataLoader
 
 from loadercheck import Backend, DataLoaderBackend
 
@@ -16,7 +15,6 @@ from .._launched import require_launched_as
 
 class Adapter(torch.Adapter):
     needs_real_ranks = True
-    loader_class = DataLoader
 
     def make_loader(
         self,
