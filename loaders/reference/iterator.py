@@ -209,6 +209,7 @@ class LoaderIterator:
     def _acquire_workers(self) -> None:
         """Get a team, and ask it for whatever an earlier team still owed."""
         self.team = self.roster.acquire(self.position.seed, self.position.epoch)
+        self.team.catch_up(self.timeout)
         self.run = next(_runs)
         self.pending = deque(task._replace(run=self.run) for task in self.pending)
         for task in self.pending:

@@ -32,6 +32,7 @@ class WorkerProcess:
     def __init__(self, worker_id: int, channel: Channel, lifeline: Any, unpacker: Unpacker) -> None:
         self.id, self.channel, self.lifeline, self.unpacker = worker_id, channel, lifeline, unpacker
         self.ready = False
+        self.unanswered = 0
         self.answers: deque[Answer] = deque()
 
     @property

@@ -141,6 +141,7 @@ class Team:
         with self._lock:
             worker = self.worker_for(task)
             self._drop_stale(worker, task)
+            worker.unanswered += 1
             try:
                 worker.channel.send((tuple(task), worker.unpacker.returned()))
             except ConnectionError:
@@ -186,6 +187,18 @@ class Team:
             for worker in list(self.workers):
                 while not worker.ready:
                     self._wait(worker, started, timeout)
+
+    def catch_up(self, timeout: float) -> None:
+        """Wait for the tasks of an abandoned epoch, so that those of many cannot pile up.
+
+        Skipping them would let the workers' copies of a stream count different numbers of epochs.
+        """
+        with self._lock:
+            for worker in list(self.workers):
+                while (left := worker.unanswered) > 0:
+                    started = time.monotonic()  # The timeout is for each batch.
+                    while worker.unanswered == left:
+                        self._wait(worker, started, timeout)
 
     def is_stale(self, answer: Answer, task: Task) -> bool:
         """Say whether `answer` was meant for an earlier iterator than the one that has `task`."""
@@ -254,6 +267,7 @@ class Team:
             if fd is not None:
                 worker.unpacker.attach(Packed(*answer.content).slot or 0, fd)
             worker.answers.append(answer)
+            worker.unanswered -= 1
         return True
 
     def worker_died(self, worker: WorkerProcess) -> None:

@@ -6,6 +6,7 @@ import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import islice
 
 import pytest
 from observe import PATIENCE, Log, alive, descriptors, flat, lists, slots, wait_until
@@ -97,11 +98,21 @@ def test_iterators_are_independent(workers):
 
 
 def test_an_abandoned_epoch_leaves_nothing_in_the_next():
-    alone, before = Loader(Calls(24, image), 2, shuffle=True, seed=1), slots()
+    alone = Loader(Calls(24, image), 2, shuffle=True, seed=1)
     with Loader(alone.dataset, 2, True, seed=1, persistent_workers=True, num_workers=2) as loader:
         for _ in range(20):
             assert (next(iter(loader)) == next(iter(alone))).all()
-        assert slots() - before <= 2 * 6
+
+
+@pytest.mark.parametrize("taken", [0, 1])
+def test_abandoned_epochs_do_not_pile_up_behind_a_worker(taken):
+    before = slots()
+    with Loader(Calls(24, image), 2, persistent_workers=True, num_workers=2) as loader:
+        for _ in range(20):
+            assert len(list(islice(iter(loader), taken))) == taken
+        assert sum(len(batch) for batch in loader) == 24
+        # For each worker: two batches ahead, and the one that the caller holds.
+        assert 0 < slots() - before <= 2 * 3
 
 
 @pytest.mark.usefixtures("little_grace")
