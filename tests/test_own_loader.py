@@ -66,6 +66,19 @@ def test_the_corpus_joins_a_pytest_run_only_when_asked(command):
     assert "3 passed" in outcome.output
 
 
+def test_cells_are_found_inside_a_folder_that_pytest_skips(command):
+    """As the corpus is, when the project's virtual environment is in the project."""
+    command.add_reproducer("case", "loaders_of_users:Threaded")
+    packages = command.folder / "venv" / "lib"
+    packages.mkdir(parents=True)
+    (command.folder / "own").rename(packages / "own")
+    for folder in (command.folder, packages, packages.parent):
+        (folder / f"test_in_{folder.name}.py").write_text("def test_it():\n    assert True\n")
+    words = ("-p", "loadercheck.plugin", "--reproducers=venv/lib/own", "--reproducer=case")
+    outcome = command(*words, "--backend=reference", "--collect-only", "-q", module="pytest")
+    assert "3 tests collected" in outcome.output  # The project's own, and two cells.
+
+
 def read(tmp_path, text):
     (tmp_path / "known.toml").write_bytes(text.encode())
     return expectations.read_file(tmp_path / "known.toml", ["tqdm_leak"])

@@ -65,6 +65,10 @@ class Corpus:
         except UsageError as error:
             raise pytest.UsageError(str(error)) from None
         self.folders = [catalogue.CORPUS, catalogue.DATASET_CHECKS, *self.request.folders]
+        self.wanted = list(self.request.folders)
+        if options.given(config.option, "--corpus"):
+            self.wanted.insert(0, catalogue.CORPUS)
+        self.passed_through: set[Path] = set()
 
     @cached_property
     def cells(self) -> dict[str, Cell]:
@@ -82,11 +86,24 @@ class Corpus:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self) -> None:
-        wanted = list(self.request.folders)
-        if options.given(self.config.option, "--corpus"):
-            wanted.insert(0, catalogue.CORPUS)
         there = [Path(argument.partition("::")[0]).resolve() for argument in self.config.args]
-        self.config.args += [str(folder) for folder in wanted if folder not in there]
+        self.config.args += [str(folder) for folder in self.wanted if folder not in there]
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_ignore_collect(
+        self, collection_path: Path
+    ) -> Generator[None, bool | None, bool | None]:
+        """Lead pytest through a folder that it skips, such as `venv`, to ours and nothing else.
+
+        Naming ours is not enough: pytest drops an argument that lies inside another.
+        """
+        parent = collection_path.parent
+        ignored = (yield) or (parent in self.passed_through and parent not in self.wanted)
+        if not any(folder.is_relative_to(collection_path) for folder in self.wanted):
+            return ignored
+        if ignored:
+            self.passed_through.add(collection_path)
+        return False
 
     @pytest.hookimpl(wrapper=True)
     def pytest_collect_file(
