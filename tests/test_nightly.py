@@ -23,12 +23,17 @@ def nightly():
     return plan(workers=NIGHTLY_WORKERS, start_methods=("all",), nightly=True)
 
 
-@pytest.fixture
-def shards(monkeypatch):
-    file = Path(__file__).parents[1] / "tools" / "shards.py"
-    spec = importlib.util.spec_from_file_location("shards", file)
+def tool(name):
+    file = Path(__file__).parents[1] / "tools" / f"{name}.py"
+    spec = importlib.util.spec_from_file_location(name, file)
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
+    return module
+
+
+@pytest.fixture
+def shards(monkeypatch):
+    module = tool("shards")
     monkeypatch.setattr(module.index, "releases", lambda *_: [])
     return module
 
@@ -79,3 +84,14 @@ def test_the_newest_release_gets_a_job_unless_it_is_the_locked_one(
 def test_only_a_search_of_another_project_may_fail_without_the_night(shards, backend, apart):
     jobs = shards.shards_of(backends.load(backend, catalogue.find(())))
     assert [job["name"] for job in jobs if job["search"]] == apart
+
+
+def test_the_published_matrix_takes_only_whole_squares_of_the_locked_release():
+    def cell(workers, start_method="fork", **other):
+        place = {"reproducer": "short_last_batch", "backend": "torch", "workers": workers}
+        return place | {"start_method": start_method, "pins": {}, "newest": False} | other
+
+    whole_squares = tool("matrix").whole_squares
+    others = [cell(8), cell(2, "spawn"), cell(2, newest=True), cell(2, pins={"torch": "1.13"})]
+    assert whole_squares([cell(0), cell(2), *others]) == [cell(0), cell(2)]
+    assert whole_squares([cell(0), *others]) == []

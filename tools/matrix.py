@@ -4,18 +4,21 @@ import re
 from pathlib import Path
 from typing import Any
 
-from loadercheck.plan import recipes
+from loadercheck.plan import matrix, recipes
 from loadercheck.plan.backends import BackendInfo
 from loadercheck.plan.expectations import Known
-from loadercheck.report import markdown, reading, shards
+from loadercheck.plan.options import Request
+from loadercheck.report import markdown, reading
 from loadercheck.run.execute import WAIT_AT_EXIT
+from loadercheck.run.results import CellResult
 
 INTRODUCTION = """\
 # The matrix
 
 The locked releases, at 0 and 2 workers and with each backend's default start method. `faulty` is
 the reference with each row's bug put back. Each square comes from the latest run of its cells. This
-puts a run's squares into the page, and `--backend all` takes about two hours on two cores:
+puts a run's complete squares into the page, and `--backend all` takes about two hours
+on two cores:
 
 ```sh
 loadercheck run --backend torch --json torch.json && python tools/catalogue.py torch.json
@@ -45,6 +48,21 @@ def _squares(page: str) -> Squares:
     }
 
 
+def whole_squares(cells: list[CellResult]) -> list[CellResult]:
+    """The cells that the page is about. Part of a square could show a mixed one as a pass."""
+    ran = {
+        (cell["reproducer"], cell["backend"], cell["workers"], cell["start_method"]): cell
+        for cell in cells
+        if not (cell["pins"] or cell["newest"])
+    }
+    planned = [
+        (cell.entry.name, cell.backend.name, cell.workers, cell.start_method)
+        for cell in matrix.plan(Request(backends=("all",)))
+    ]
+    partial = {place[:2] for place in planned if place not in ran}
+    return [ran[place] for place in planned if place[:2] not in partial]
+
+
 def _is_current(square: str, backend: BackendInfo, reproducer: str) -> bool:
     entries = on_locked_release(backend, reproducer)
     shown = set(re.findall(r"[\w-]+: \w+", square))
@@ -66,7 +84,8 @@ def render(
 ) -> str:
     squares = _squares(page.read_text())
     for path in results:
-        squares |= _squares(markdown.render(shards.merge([reading.read(path)])))
+        run = reading.read(path)
+        squares |= _squares(markdown.render({**run, "cells": whole_squares(run["cells"])}))
     table = [["reproducer", *(one.name for one in known)], ["---", *[":-:"] * len(known)]]
     for described in sorted(corpus, key=lambda one: one["name"]):
         name = described["name"]
