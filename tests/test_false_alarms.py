@@ -26,8 +26,14 @@ def test_a_bounded_wait_is_no_deadlock(command, wait):
     assert outcome.cell["verdict"] == "pass", outcome.output
 
 
-def test_polling_does_not_put_a_deadlock_off(command):
-    headline = command.run_case("waiting:polls_forever").cell["headline"]
+def test_a_writer_that_fills_the_pipe_is_no_deadlock(command):
+    outcome = command.run_case("waiting:floods_slowly")
+    assert outcome.cell["verdict"] == "pass", outcome.cell["headline"]
+
+
+@pytest.mark.parametrize("poll", ["polls_forever", "warns_forever"])
+def test_polling_does_not_put_a_deadlock_off(command, poll):
+    headline = command.run_case(f"waiting:{poll}").cell["headline"]
     assert headline.startswith("deadlock: every process was idle for 3 s")
 
 

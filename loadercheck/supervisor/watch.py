@@ -15,6 +15,8 @@ from .output import Output
 from .record import MOST_EXTRA_SECONDS, Ending, Record, Spec
 from .tree import Tree
 
+_PIPE_BYTES = 1 << 16
+
 
 class Abandoned(Exception):
     """Nobody is waiting for the record any more."""
@@ -119,7 +121,9 @@ class Watch:
 
     def _overdue(self) -> Ending | None:
         spec, now = self.spec, self.clock.seconds()
-        signs = (self.events_read, (self.folder / cell.HEARTBEAT).stat().st_mtime_ns)
+        heartbeat = (self.folder / cell.HEARTBEAT).stat().st_mtime_ns
+        # A writer that fills the pipe sleeps until we read. A warning now and then is no progress.
+        signs = (self.events_read, heartbeat, self.output.size // _PIPE_BYTES)
         idle = self.idleness.seconds(self.tree, signs, now)
         late = now > min(self.deadline, self.last_deadline)
         patience = spec.idle_seconds

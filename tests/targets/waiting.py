@@ -62,3 +62,16 @@ def joins_idle_workers_in_turn(backend):
         worker.start()
     for worker in workers:
         worker.join(5)
+
+
+def floods_slowly(backend):
+    """As a writer that a starved supervisor holds up: it uses no CPU, and is not stuck."""
+    for _ in range(10):
+        os.write(1, bytes(1 << 16))
+        time.sleep(0.5)
+
+
+def warns_forever(backend):
+    while True:
+        print("still waiting for a batch", flush=True)
+        time.sleep(0.1)
