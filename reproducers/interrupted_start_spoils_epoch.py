@@ -12,7 +12,7 @@ from typing import Iterator
 from loadercheck import Backend, WrongError, reproducer
 from loadercheck.fixtures.budget import allow_for_live_workers
 from loadercheck.fixtures.checks import assert_each_once, samples_of, take
-from loadercheck.fixtures.datasets import Numbered
+from loadercheck.fixtures.datasets import Trailing
 from loadercheck.fixtures.epochs import epoch
 
 
@@ -35,7 +35,7 @@ class Interrupting:
 
 @reproducer(kind="lifetime", min_workers=1, timeout=40, memory="150 MiB")
 def interrupted_start_spoils_epoch(backend: Backend) -> None:
-    dataset = Numbered(32 * backend.workers)
+    dataset = Trailing(32 * backend.workers)
     take(backend.loader(dataset, batch_size=4, persistent_workers=True))  # Only those can slip.
     allow_for_live_workers()
     sampler = Interrupting(len(dataset))
@@ -45,4 +45,5 @@ def interrupted_start_spoils_epoch(backend: Backend) -> None:
     with suppress(KeyboardInterrupt):
         samples_of(epoch(backend, loader, 1))
         raise WrongError("the epoch ended without the KeyboardInterrupt")
+    dataset.behind.set()
     assert_each_once(epoch(backend, loader, 2), dataset)

@@ -5,7 +5,7 @@ Workers that live on still owe the batches that the abandoned iterator asked for
 
 from loadercheck import Backend, reproducer
 from loadercheck.fixtures.checks import assert_each_once, take
-from loadercheck.fixtures.datasets import Numbered
+from loadercheck.fixtures.datasets import Trailing
 from loadercheck.fixtures.epochs import epoch, plain_and_persistent
 
 
@@ -17,7 +17,8 @@ from loadercheck.fixtures.epochs import epoch, plain_and_persistent
     memory="100 MiB",
 )
 def stale_batches_after_break(backend: Backend) -> None:
-    dataset = Numbered(64 * backend.workers)
+    dataset = Trailing(64 * backend.workers)
     for loader in plain_and_persistent(backend, dataset, batch_size=4):
         take(epoch(backend, loader, 0))
+        dataset.behind.set()
         assert_each_once(epoch(backend, loader, 1), dataset)
