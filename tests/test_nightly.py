@@ -95,3 +95,5 @@ def test_the_published_matrix_takes_only_whole_squares_of_the_locked_release():
     others = [cell(8), cell(2, "spawn"), cell(2, newest=True), cell(2, pins={"torch": "1.13"})]
     assert whole_squares([cell(0), cell(2), *others]) == [cell(0), cell(2)]
     assert whole_squares([cell(0), *others]) == []
+    twice = [cell(0), cell(2, verdict="hang"), cell(2, verdict="pass")]
+    assert whole_squares(twice) == twice

@@ -50,17 +50,17 @@ def _squares(page: str) -> Squares:
 
 def whole_squares(cells: list[CellResult]) -> list[CellResult]:
     """The cells that the page is about. Part of a square could show a mixed one as a pass."""
-    ran = {
-        (cell["reproducer"], cell["backend"], cell["workers"], cell["start_method"]): cell
-        for cell in cells
-        if not (cell["pins"] or cell["newest"])
-    }
+    ran: dict[tuple[str, str, int, str], list[CellResult]] = {}
+    for cell in cells:
+        if not (cell["pins"] or cell["newest"]):
+            place = (cell["reproducer"], cell["backend"], cell["workers"], cell["start_method"])
+            ran.setdefault(place, []).append(cell)  # A later pass must not hide a failure.
     planned = [
         (cell.entry.name, cell.backend.name, cell.workers, cell.start_method)
         for cell in matrix.plan(Request(backends=("all",)))
     ]
     partial = {place[:2] for place in planned if place not in ran}
-    return [ran[place] for place in planned if place[:2] not in partial]
+    return [cell for place in planned if place[:2] not in partial for cell in ran[place]]
 
 
 def _is_current(square: str, backend: BackendInfo, reproducer: str) -> bool:
