@@ -1,14 +1,19 @@
-"""The dataset that keeps a worker behind its consumer."""
+"""The datasets that keep a worker behind its consumer."""
 
 import multiprocessing
 import time
+from functools import partial
+
+import pytest
 
 from loadercheck.fixtures.datasets import Trailing
+from loadercheck.fixtures.scenarios.player import Samples
 from loadercheck.fixtures.sync import Flag
 
 
-def test_the_first_sample_is_not_read_while_the_consumer_wants_a_core():
-    dataset, started, read = Trailing(4), Flag(), Flag()
+@pytest.mark.parametrize("make", [Trailing, partial(Samples, stuck_at=None)])
+def test_the_first_sample_is_not_read_while_the_consumer_wants_a_core(make):
+    dataset, started, read = make(4), Flag(), Flag()
     dataset.behind.set()
 
     def work():
