@@ -6,6 +6,7 @@ import inspect
 from typing import TYPE_CHECKING, Any, Callable, Iterable, Iterator, Sequence
 
 from .runtime import evidence
+from .runtime.budget import allow_for_live_workers
 from .verdicts import Unsupported
 
 if TYPE_CHECKING:
@@ -43,11 +44,13 @@ class Backend:
         require_arguments(self.make_loader, options)
         if options.get("world_size", 1) > 1:
             evidence.saw(evidence.RANKS)
+        self._allow_for_earlier_loaders()
         return self.make_loader(dataset, **options)
 
     def stream(self, samples: Iterable[Any], **options: Any) -> Iterable[Any]:
         """Batches of an iterable that knows nothing of workers; options as for `loader`."""
         require_arguments(self.make_stream, options)
+        self._allow_for_earlier_loaders()
         return self.make_stream(samples, **options)
 
     def divided_stream(self, samples: Iterable[Any], **options: Any) -> Iterable[Any]:
@@ -60,7 +63,13 @@ class Backend:
         Options as for `loader`, with `weights`, and `repeat` to start a source again when it ends.
         """
         require_arguments(self.make_mix, options)
+        self._allow_for_earlier_loaders()
         return self.make_mix(sources, **options)
+
+    def _allow_for_earlier_loaders(self) -> None:
+        """Their workers may still be ending when those of the next one start."""
+        if self.workers:
+            allow_for_live_workers()
 
     # An override names the options that its library has. The others are unsupported.
     def make_loader(self, *args: Any, **options: Any) -> Iterable[Any]:

@@ -10,7 +10,6 @@ from contextlib import suppress
 from typing import Iterator
 
 from loadercheck import Backend, WrongError, reproducer
-from loadercheck.fixtures.budget import allow_for_live_workers
 from loadercheck.fixtures.checks import assert_each_once, samples_of, take
 from loadercheck.fixtures.datasets import Trailing
 from loadercheck.fixtures.epochs import epoch
@@ -37,7 +36,6 @@ class Interrupting:
 def interrupted_start_spoils_epoch(backend: Backend) -> None:
     dataset = Trailing(32 * backend.workers)
     take(backend.loader(dataset, batch_size=4, persistent_workers=True))  # Only those can slip.
-    allow_for_live_workers()
     sampler = Interrupting(len(dataset))
     loader = backend.loader(dataset, batch_size=4, sampler=sampler, persistent_workers=True)
     assert_each_once(epoch(backend, loader, 0), dataset)

@@ -10,7 +10,6 @@ import random
 from typing import Iterator
 
 from loadercheck import Backend, reproducer
-from loadercheck.fixtures.budget import allow_for_live_workers
 from loadercheck.fixtures.checks import assert_numbers, numbers_of
 from loadercheck.fixtures.datasets import Array, Numbered, Stream
 from loadercheck.fixtures.streams import require_lazy_streams
@@ -31,7 +30,6 @@ def stream_generator_reseeded(backend: Backend) -> None:
     require_lazy_streams(backend)
     dataset, numbers = Numbered(64), []
     for rank in range(2):
-        allow_for_live_workers()
         loader = backend.divided_stream(ShuffledShare(dataset, rank), batch_size=4)
         numbers += numbers_of(loader, dataset)
     assert_numbers(numbers, range(len(dataset)))

@@ -9,7 +9,6 @@ from functools import partial
 import numpy as np
 
 from loadercheck import Backend, WrongData, reproducer
-from loadercheck.fixtures.budget import allow_for_live_workers
 from loadercheck.fixtures.checks import samples_of
 from loadercheck.fixtures.datasets import Array
 from loadercheck.fixtures.faults import Failing, healthy_epoch
@@ -50,5 +49,4 @@ def timeout_ignored(backend: Backend) -> None:
             released.set()  # A thread cannot be killed, and has to be let go.
         if dataset.reached.is_set():
             return
-        allow_for_live_workers()
     raise SetupError("each timeout ran out before the loader had come to the stuck sample")

@@ -8,6 +8,7 @@ import pytest
     [
         ("concurrent_iterators", "Tidy", "pass"),
         ("concurrent_iterators", "SecondSetIsLarger", "over-budget"),
+        ("short_last_batch", "SlowToEnd", "pass"),
         ("early_break_leaves_workers", "Clinging", "leak"),
     ],
 )

@@ -63,6 +63,22 @@ class Clinging(Tidy):
             super().stop(team, finished)
 
 
+class SlowToEnd(Tidy):
+    """One loader's workers are still there when those of the next have started."""
+
+    running = []  # noqa: RUF012
+
+    def __init__(self, dataset, batch_size, num_workers):
+        self.dataset, self.batch_size, self.workers = dataset, batch_size, num_workers
+
+    def __iter__(self):
+        team = [self.start_worker() for _ in range(self.workers)]
+        self.stop([worker for worker in self.running if worker not in team], finished=True)
+        samples = [self.dataset[index] for index in range(len(self.dataset))]
+        for start in range(0, len(samples), self.batch_size):
+            yield np.stack(samples[start : start + self.batch_size])
+
+
 class SecondSetIsLarger(Tidy):
     def worker_size(self):
         return super().worker_size() + 400 * MIB * bool(self.running)
