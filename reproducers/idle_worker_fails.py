@@ -6,8 +6,8 @@ Hugging Face compared the workers with the shards of all ranks, and so started o
 from __future__ import annotations
 
 from loadercheck import Backend, reproducer
-from loadercheck.fixtures.checks import assert_numbers
-from loadercheck.fixtures.datasets import Numbered
+from loadercheck.fixtures.checks import assert_each_once, assert_numbers
+from loadercheck.fixtures.datasets import Numbered, ReadByTwo
 from loadercheck.fixtures.epochs import shares
 
 
@@ -20,3 +20,6 @@ from loadercheck.fixtures.epochs import shares
 )
 def idle_worker_fails(backend: Backend) -> None:
     assert_numbers(shares(backend, Numbered(2), ranks=2, batch_size=1), range(2))
+    # One thread of a pool may have served both ranks, which would not show a second worker.
+    dataset = ReadByTwo(8)
+    assert_each_once(backend.loader(dataset, batch_size=1), dataset)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from loadercheck import Backend, reproducer
 from loadercheck.fixtures.checks import assert_numbers, numbers_of
-from loadercheck.fixtures.datasets import Numbered
+from loadercheck.fixtures.datasets import ReadByTwo
 from loadercheck.fixtures.epochs import interrupted
 
 
@@ -19,6 +19,6 @@ from loadercheck.fixtures.epochs import interrupted
     memory="300 MiB",
 )
 def resume_after_worker_finished(backend: Backend) -> None:
-    dataset = Numbered(8 * backend.workers)
+    dataset = ReadByTwo(8 * backend.workers)
     seen, _, rest = interrupted(backend, dataset, after=2 * backend.workers - 1, batch_size=4)
     assert_numbers(seen + numbers_of(rest, dataset), range(len(dataset)))

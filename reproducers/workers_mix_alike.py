@@ -9,7 +9,7 @@ from itertools import islice
 
 from loadercheck import Backend, WrongData, reproducer
 from loadercheck.fixtures.checks import numbers_of
-from loadercheck.fixtures.datasets import Numbered
+from loadercheck.fixtures.datasets import ReadByTwo
 from loadercheck.fixtures.mixes import sources_of
 
 
@@ -22,7 +22,7 @@ from loadercheck.fixtures.mixes import sources_of
 )
 def workers_mix_alike(backend: Backend) -> None:
     half = 64 * backend.workers
-    whole = Numbered(2 * half)
+    whole = ReadByTwo(2 * half)
     mix = backend.mix(sources_of(whole, half, half), batch_size=32, weights=[1, 1], seed=1)
     # Workers take turns, so the first two batches are the first choices of two workers.
     first, second = ([n >= half for n in numbers_of([one], whole)] for one in islice(mix, 2))

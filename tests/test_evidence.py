@@ -42,6 +42,13 @@ def test_no_rule_about_workers_ranks_or_states_passes_without_them(command):
     assert passes(outcome) == []
 
 
+def test_a_rule_that_needs_two_workers_makes_the_second_one_read(command):
+    names = [name for name, one in CORPUS.items() if one.min_workers > 1]
+    names.remove("stream_copies_disagree")  # Two threads cannot be inside one generator.
+    outcome = command.run(*names, "--backend=reserve_worker:ReserveWorker", "--workers=2", "-n2")
+    assert outcome.verdicts == dict.fromkeys(names, "pass")
+
+
 def test_dropping_the_bad_batch_is_wrong_data(command):
     backend = "--backend=idle_loaders:DropsBadBatches"
     cell = command.run("mismatched_sample_broadcast", backend, "--workers=0").cell
