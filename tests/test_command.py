@@ -66,6 +66,15 @@ def test_a_run_in_which_no_cell_ran_is_not_green(command):
     assert "no cell ran" in outcome.output
 
 
+def test_the_end_of_a_red_run_names_the_unexpected_cells(command):
+    command.add_reproducer("case", "builtins:len")
+    workers = ",".join(map(str, range(12)))
+    own = ("case", "--reproducers=own", "--backend=pool", f"--workers={workers}")
+    first, *_, more, _, _, _ = command.run(*own).output.splitlines()[-14:]
+    assert first.startswith("Unexpected: case on pool, 0 workers, fork: expected pass, got error")
+    assert more == "And 2 more."
+
+
 def test_a_results_file_that_cannot_be_written_is_refused_before_the_run(command):
     outcome = command("run", "short_last_batch", "--json=.")
     assert outcome.status == 2

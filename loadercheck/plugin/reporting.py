@@ -91,6 +91,7 @@ class Reporter:
         if cells:
             terminalreporter.write_sep("=", "loadercheck")
             table = terminal.releases(cells) if request.prove else terminal.matrix(cells)
-            terminalreporter.write_line(f"{table}\n\n{terminal.tally(cells)}")
+            parts = [table, terminal.unexpected(cells), terminal.tally(cells)]
+            terminalreporter.write_line("\n\n".join(filter(None, parts)))
         for problem in self.problems:
             terminalreporter.write_line(printable(problem), red=True)
