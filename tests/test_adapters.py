@@ -5,3 +5,9 @@ def test_leaving_a_pool_while_its_workers_are_sending_does_not_deadlock(command)
     command.add_reproducer("case", "leaving:amid_large_batches", 'timeout=60, memory="100 MiB"')
     outcome = command.run("case", "--reproducers=own", "--backend=pool", "--workers=2")
     assert outcome.cell["verdict"] == "pass", outcome.output
+
+
+def test_cancelling_while_a_broken_executor_fails_its_futures_does_not_hang(command):
+    command.add_reproducer("case", "cancelling:after_a_workers_death")
+    outcome = command.run("case", "--reproducers=own", "--backend=executor", "--workers=2")
+    assert outcome.cell["verdict"] == "pass", outcome.output

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import multiprocessing
-from concurrent.futures import ProcessPoolExecutor
+import sys
+from concurrent.futures import Future, InvalidStateError, ProcessPoolExecutor
+from contextlib import suppress
 from typing import Any, Iterator
 
 from loadercheck import DataLoaderBackend
@@ -11,12 +13,31 @@ from loadercheck import DataLoaderBackend
 from .._mapping import MappingLoader, fetch_in_worker, start_worker
 
 
+class Executor(ProcessPoolExecutor):
+    """Works around an intermittent fault that https://github.com/python/cpython/pull/108974 fixed.
+
+    After a worker's death, map() cancels the futures that the manager thread is still failing.
+    Before Python 3.12 that thread dies of it, and leaves the other workers running.
+    """
+
+    def submit(self, function: Any, /, *args: Any, **kwargs: Any) -> Future[Any]:
+        future = super().submit(function, *args, **kwargs)
+        if sys.version_info < (3, 12):
+            # A wrapper on the instance would be a cycle, and keep each batch until a collection.
+            future.__class__ = MayBeCancelled
+        return future
+
+
+class MayBeCancelled(Future):  # type: ignore[type-arg]  # Python 3.8 cannot subscript it.
+    def set_exception(self, exception: BaseException | None) -> None:
+        with suppress(InvalidStateError):
+            super().set_exception(exception)
+
+
 class ExecutorLoader(MappingLoader):
     def in_workers(self, batches: Iterator[list[int]]) -> Iterator[Any]:
         context = multiprocessing.get_context(self.start_method)
-        with ProcessPoolExecutor(
-            self.workers, context, start_worker, self.initargs(context)
-        ) as executor:
+        with Executor(self.workers, context, start_worker, self.initargs(context)) as executor:
             yield from executor.map(fetch_in_worker, batches)
 
 
