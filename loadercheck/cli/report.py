@@ -71,8 +71,7 @@ def _show(results: Results, changed: changes.Changes | None) -> None:
     everything = results["cells"]
     if everything:
         print(terminal.matrix(everything), end="\n\n")
-    unexpected = [cell for cell in everything if not cell["as_expected"]]
-    _list("Unexpected", [f"{cells.name(cell)}: {cells.surprise(cell)}" for cell in unexpected])
+    _list("Unexpected", cells.surprises(everything))
     _list("Incomplete", shards.gaps(results))
     if changed:
         _list(f"Since the baseline: {changed.tally}", changed.lines() or ["nothing differs"])

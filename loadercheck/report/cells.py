@@ -60,5 +60,9 @@ def surprise(cell: CellResult) -> str:
     return f"{said}: {cell['headline']}" if cell["headline"] else said
 
 
+def surprises(everything: Sequence[CellResult]) -> list[str]:
+    return [f"{name(cell)}: {surprise(cell)}" for cell in everything if not cell["as_expected"]]
+
+
 def one_line(text: str) -> str:
     return printable(text).replace("\n", "\\n")

@@ -18,12 +18,11 @@ unreported: neither, and perhaps never promised · **✗ bold**: unexpected · n
 
 
 def render(results: Results, changes: Changes | None = None) -> str:
-    unexpected = [cell for cell in results["cells"] if not cell["as_expected"]]
     parts = [
         f"## loadercheck: {shards.status(results).lower()}",
         f"{terminal.tally(results['cells'])}.",
         *_section("Incomplete", shards.gaps(results)),
-        *_section("Unexpected", [f"{cells.name(c)}: {cells.surprise(c)}" for c in unexpected]),
+        *_section("Unexpected", cells.surprises(results["cells"])),
     ]
     if changes:
         title = f"Since the baseline: {changes.tally}"

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..run.results import CellResult
-from .cells import name, one_line, surprise, upstream, workarounds
+from .cells import one_line, surprises, upstream, workarounds
 from .text import columns
 
 _MOST_NAMED = 10
@@ -25,7 +25,7 @@ def matrix(cells: Sequence[CellResult]) -> str:
         squares.setdefault(cell["reproducer"], {}).setdefault(cell["backend"], []).append(cell)
     backends = list(dict.fromkeys(cell["backend"] for cell in cells))
     rows = [
-        [rule, *(_square(row.get(one, [])) for one in backends)] for rule, row in squares.items()
+        [name, *(_square(row.get(one, [])) for one in backends)] for name, row in squares.items()
     ]
     legend = "lower case: as expected   !CAPITALS: unexpected   -: unsupported   @2: at 2 workers"
     legend += "   [our setting]" * any(cell["settings"] for cell in cells)
@@ -45,15 +45,14 @@ def _square(cells: list[CellResult]) -> str:
 def releases(cells: Sequence[CellResult]) -> str:
     rows = [["reproducer", "backend", "release", "verdict", ""]]
     for cell in cells:
-        pins = ", ".join(f"{package} {version}" for package, version in cell["pins"].items())
+        pins = ", ".join(f"{name} {version}" for name, version in cell["pins"].items())
         rows.append([cell["reproducer"], cell["backend"], pins, _word(cell), cell["headline"][:60]])
     return columns(rows)
 
 
 def unexpected(cells: Sequence[CellResult]) -> str:
     """For the last lines of a run, which may be all that a CI service shows of its log."""
-    found = [cell for cell in cells if not cell["as_expected"]]
-    lines = [one_line(f"Unexpected: {name(cell)}: {surprise(cell)}")[:300] for cell in found]
+    lines = [one_line(f"Unexpected: {line}")[:300] for line in surprises(cells)]
     if len(lines) > _MOST_NAMED:
         lines[_MOST_NAMED:] = [f"And {len(lines) - _MOST_NAMED:,} more."]
     return "\n".join(lines)

@@ -30,10 +30,9 @@ def render(results: Results, changes: Changes | None = None) -> str:
         run["platform"],
         run["loadercheck"] and f"loadercheck {run['loadercheck']}",
     ]
-    unexpected = [cell for cell in results["cells"] if not cell["as_expected"]]
     notices = [
         _notice("Incomplete", shards.gaps(results)),
-        _notice("Unexpected", [f"{cells.name(c)}: {cells.surprise(c)}" for c in unexpected]),
+        _notice("Unexpected", cells.surprises(results["cells"])),
     ]
     if changes:
         lines = changes.lines() or ["Every cell has the outcome that it had."]
