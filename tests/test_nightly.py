@@ -60,6 +60,19 @@ def test_no_cell_of_a_plain_run_is_lost_unless_the_backend_lacks_its_feature(nig
         assert not [one for one in cells if one.known and keys([one]) <= lost], name
 
 
+def test_a_known_hang_is_not_waited_for_again_at_other_counts_and_methods(nightly):
+    def places(backend, reproducer):
+        cells = [cell for cell in nightly[backend] if cell.entry.name == reproducer]
+        return {(cell.workers, cell.start_method) for cell in cells}
+
+    usual = {(0, "fork"), (2, "fork")}
+    others = {(1, "fork"), (2, "spawn"), (2, "forkserver")}
+    assert places("pool", "killed_worker") - usual == set()
+    assert (2, "fork") in places("pool", "killed_worker")
+    assert places("executor", "killed_worker") - usual == others  # It passes there.
+    assert places("faulty", "killed_worker") - usual == others  # A twin's hang tests the harness.
+
+
 def test_a_choice_that_the_nightly_leaves_out_says_so(command):
     outcome = command("run", "scenario_resumes", "--nightly", "--workers=8")
     assert (outcome.status, "--nightly leaves scenario_resumes out" in outcome.output) == (2, True)

@@ -20,6 +20,8 @@ def has(cell: Cell, usual_method: str) -> bool:
         return True
     if cell.entry.name.startswith("scenario_"):  # Each starts its workers dozens of times.
         return False
+    if _repeats_known_hang(cell, usual_method):
+        return False
     kind = cell.entry.reproducer.kind
     if cell.start_method == usual_method:
         return kind in _KINDS_AT.get(cell.workers, ())
@@ -33,3 +35,16 @@ def _is_declared_unsupported(cell: Cell) -> bool:
     if reproducer.uses_workers:
         needs += ["loader"] if cell.workers else ["loader", "zero_workers"]
     return any(feature in lacks for feature in needs)
+
+
+def _repeats_known_hang(cell: Cell, usual_method: str) -> bool:
+    """A hang that spins takes its whole timeout, and the cell at 2 workers checks the entry.
+
+    An entry for some releases or scenarios may not hold here, and a twin's hang tests the harness.
+    """
+    return not cell.policy.runs_twin and any(
+        known.verdict == "hang"
+        and not (known.versions or known.when)
+        and known.covers(cell.backend.name, 2, usual_method)
+        for known in cell.known
+    )
