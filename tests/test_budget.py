@@ -10,6 +10,8 @@ import pytest
         ("concurrent_iterators", "SecondSetIsLarger", "over-budget"),
         ("short_last_batch", "SlowToEnd", "pass"),
         ("early_break_leaves_workers", "Clinging", "leak"),
+        ("early_break_leaves_workers", "ClingingAndLarger", "leak"),
+        ("early_break_leaves_workers", "ClingingAndMuchLarger", "over-budget"),
     ],
 )
 def test_extra_workers_get_their_share_of_the_baseline(command, reproducer, loader, verdict):

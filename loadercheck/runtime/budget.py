@@ -16,3 +16,12 @@ def allow_for_live_workers() -> list[int]:
     workers = procfs.workers_below(os.getpid())
     cell.emit("extra-workers", count=len(workers))
     return workers
+
+
+def allow_for_piled_workers(workers: list[int]) -> None:
+    """As above, but by each one's own size where that is more.
+
+    A spawned worker's size varies by a twentieth, and a dozen such errors use up a budget.
+    """
+    sizes = [procfs.tree_memory([pid]) for pid in workers]
+    cell.emit("extra-workers", count=len(workers), sizes=sizes)

@@ -40,7 +40,7 @@ class Watch:
         self.callers, self.readers = {tree.root}, set[int]()
         self.limit = spec.startup_bytes
         self.starting = True  # Imports may wait on anything, so only the deadline ends them.
-        self.ready_bytes = self.events_read = self.extra_workers = 0
+        self.ready_bytes = self.events_read = self.for_extra_workers = 0
 
     def run(self) -> Record:
         record = self.record
@@ -142,6 +142,12 @@ class Watch:
     def _shm_files(self) -> dict[str, int]:
         return shm.files(str(self.folder), self.private_shm)
 
+    def _allow_for_workers(self, count: int, sizes: list[int]) -> None:
+        share = self._bytes_a_worker()
+        allowance = count * share + sum(max(size - share, 0) for size in sizes)
+        self.limit += max(allowance - self.for_extra_workers, 0)
+        self.for_extra_workers = max(allowance, self.for_extra_workers)
+
     def _bytes_a_worker(self) -> int:
         if not self.spec.baseline:
             return self.ready_bytes
@@ -195,9 +201,8 @@ class Watch:
                 record.kills = True
             case "lacks":
                 record.lacks += event["features"]
-            case "extra-workers" if event["count"] > self.extra_workers:
-                self.limit += (event["count"] - self.extra_workers) * self._bytes_a_worker()
-                self.extra_workers = event["count"]
+            case "extra-workers":
+                self._allow_for_workers(event["count"], event.get("sizes", []))
             case "memory":
                 self.memory.add(event["bytes"])
             case "note":

@@ -110,3 +110,18 @@ def many_objects(dataset, batch_size, num_workers):
         while batch := list(itertools.islice(samples, batch_size)):
             yield np.stack(batch)
     del objects
+
+
+class ClingingAndLarger(Clinging):
+    """Each later worker is a little larger than the baseline's, by less than a budget."""
+
+    started = 0
+
+    def worker_size(self):
+        ClingingAndLarger.started += 1
+        return super().worker_size() + 50 * MIB * (self.started > 1)
+
+
+class ClingingAndMuchLarger(ClingingAndLarger):
+    def worker_size(self):
+        return super().worker_size() + 200 * MIB * (self.started > 2)
