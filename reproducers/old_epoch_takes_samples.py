@@ -1,0 +1,58 @@
+"""A read that outlasts its epoch's `break` costs the next epoch no samples.
+
+torchdata's ParallelMapper reset its source, and left the old epoch's thread reading from it.
+"""
+
+from __future__ import annotations
+
+import os
+from itertools import chain, islice
+from typing import Any
+
+from loadercheck import Backend, Unsupported, reproducer
+from loadercheck.fixtures.checks import assert_each_once, take
+from loadercheck.fixtures.datasets import Array, Numbered
+from loadercheck.fixtures.epochs import epoch, plain_and_persistent
+from loadercheck.fixtures.sync import Flag, await_quiet
+from loadercheck.runtime import procfs
+
+BATCH_SIZE = 4
+
+
+class SecondBatchLate(Numbered):
+    def __init__(self, length: int) -> None:
+        super().__init__(length)
+        self.reading, self.next_epoch, self.read = Flag(), Flag(), Flag()
+
+    def __getitem__(self, index: Any) -> Array:
+        if index == BATCH_SIZE and self.reading.set():
+            self.next_epoch.wait(3)  # Bounded, as a loader may rightly let the read finish.
+            self.read.set()
+        return super().__getitem__(index)
+
+
+@reproducer(
+    report="https://github.com/meta-pytorch/data/pull/1482",
+    kind="samples",
+    min_workers=1,
+    timeout=40,
+    memory="100 MiB",
+)
+def old_epoch_takes_samples(backend: Backend) -> None:
+    # Longer than any prefetch, so that the second epoch still has samples to lose.
+    dataset = SecondBatchLate(128 * backend.workers)
+    for loader in plain_and_persistent(backend, dataset, batch_size=BATCH_SIZE):
+        for flag in (dataset.reading, dataset.next_epoch, dataset.read):
+            flag.clear()
+        batches = epoch(backend, loader, 0)
+        take(batches)
+        if not dataset.reading.wait(3):
+            raise Unsupported("the loader did not read ahead", lacks="read_ahead")
+        del batches
+
+        batches = epoch(backend, loader, 1)
+        first = list(islice(batches, 1))
+        dataset.next_epoch.set()
+        dataset.read.wait(1)  # Never, if the loader has ended that worker.
+        await_quiet([os.getpid(), *procfs.workers_below(os.getpid())])
+        assert_each_once(chain(first, batches), dataset)
