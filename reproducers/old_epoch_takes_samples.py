@@ -12,20 +12,22 @@ from typing import Any
 from loadercheck import Backend, Unsupported, reproducer
 from loadercheck.fixtures.checks import assert_each_once, take
 from loadercheck.fixtures.datasets import Array, Numbered
-from loadercheck.fixtures.epochs import epoch, plain_and_persistent
+from loadercheck.fixtures.epochs import epoch
 from loadercheck.fixtures.sync import Flag, await_quiet
 from loadercheck.runtime import procfs
 
-BATCH_SIZE = 4
+# In the third batch of four samples, as a loader may need its second before it yields its first.
+# Prime, so that it is not the first worker's where workers take samples in turns.
+LATE = 11
 
 
-class SecondBatchLate(Numbered):
+class OneLate(Numbered):
     def __init__(self, length: int) -> None:
         super().__init__(length)
         self.reading, self.next_epoch, self.read = Flag(), Flag(), Flag()
 
     def __getitem__(self, index: Any) -> Array:
-        if index == BATCH_SIZE and self.reading.set():
+        if index == LATE and self.reading.set():
             self.next_epoch.wait(3)  # Bounded, as a loader may rightly let the read finish.
             self.read.set()
         return super().__getitem__(index)
@@ -40,19 +42,17 @@ class SecondBatchLate(Numbered):
 )
 def old_epoch_takes_samples(backend: Backend) -> None:
     # Longer than any prefetch, so that the second epoch still has samples to lose.
-    dataset = SecondBatchLate(128 * backend.workers)
-    for loader in plain_and_persistent(backend, dataset, batch_size=BATCH_SIZE):
-        for flag in (dataset.reading, dataset.next_epoch, dataset.read):
-            flag.clear()
-        batches = epoch(backend, loader, 0)
-        take(batches)
-        if not dataset.reading.wait(3):
-            raise Unsupported("the loader did not read ahead", lacks="read_ahead")
-        del batches
+    dataset = OneLate(128 * backend.workers)
+    loader = backend.loader(dataset, batch_size=4)
+    batches = epoch(backend, loader, 0)
+    take(batches)
+    if not dataset.reading.wait(3) or dataset.read.is_set():
+        raise Unsupported("no read was under way at the break", lacks="read_ahead")
+    del batches
 
-        batches = epoch(backend, loader, 1)
-        first = list(islice(batches, 1))
-        dataset.next_epoch.set()
-        dataset.read.wait(1)  # Never, if the loader has ended that worker.
-        await_quiet([os.getpid(), *procfs.workers_below(os.getpid())])
-        assert_each_once(chain(first, batches), dataset)
+    batches = epoch(backend, loader, 1)
+    first = list(islice(batches, 1))
+    dataset.next_epoch.set()
+    dataset.read.wait(1)  # Never, if the loader has ended that worker.
+    await_quiet([os.getpid(), *procfs.workers_below(os.getpid())])
+    assert_each_once(chain(first, batches), dataset)

@@ -1,4 +1,4 @@
-"""Epochs share one source of indices, and an abandoned one still refills its prefetch from it."""
+"""When its last read is in, an abandoned epoch draws again from the source that all share."""
 
 from __future__ import annotations
 
@@ -16,9 +16,14 @@ class LeavesOldEpochRunning(Loader):
     def __iter__(self) -> LoaderIterator:
         old, self.current = self.current, super().__iter__()
         if old is not None and old.pending:
-            old._plan = self.current._plan
-            threading.Thread(target=next, args=(old,), daemon=True).start()
+            threading.Thread(target=self.refill, args=(old, self.current), daemon=True).start()
         return self.current
+
+    def refill(self, old: LoaderIterator, new: LoaderIterator) -> None:
+        while old.pending:
+            old.take()
+        with new.lock:
+            new.next_task()
 
 
 @twin(verdict="wrong-data", signature=r"; lost 4: [\d-]+$")
