@@ -7,6 +7,12 @@ def test_leaving_a_pool_while_its_workers_are_sending_does_not_deadlock(command)
     assert outcome.cell["verdict"] == "pass", outcome.output
 
 
+def test_terminating_a_pool_just_as_a_worker_sends_does_not_deadlock(command):
+    command.add_reproducer("case", "terminating:while_a_worker_sends")
+    outcome = command.run("case", "--reproducers=own", "--backend=pool", "--workers=1")
+    assert outcome.cell["verdict"] == "pass", outcome.output
+
+
 def test_cancelling_while_a_broken_executor_fails_its_futures_does_not_hang(command):
     command.add_reproducer("case", "cancelling:after_a_workers_death")
     outcome = command.run("case", "--reproducers=own", "--backend=executor", "--workers=2")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import multiprocessing
 from pathlib import Path
 from typing import Any, Callable, Iterable
 
@@ -11,6 +12,11 @@ from mxnet.recordio import MXIndexedRecordIO
 
 from loadercheck import Backend
 from loadercheck.backend import require_arguments
+
+from .._pool import Pool
+
+# Gluon terminates its pool when a loader is dropped, and has no argument for the pool's class.
+multiprocessing.Pool = Pool  # type: ignore[assignment]
 
 
 class Adapter(Backend):
