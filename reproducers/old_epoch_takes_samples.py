@@ -24,13 +24,19 @@ LATE = 11
 class OneLate(Numbered):
     def __init__(self, length: int) -> None:
         super().__init__(length)
-        self.reading, self.next_epoch, self.read = Flag(), Flag(), Flag()
+        self.reading, self.left, self.next_epoch, self.read = Flag(), Flag(), Flag(), Flag()
 
     def __getitem__(self, index: Any) -> Array:
         if index == LATE and self.reading.set():
-            self.next_epoch.wait(3)  # Bounded, as a loader may rightly let the read finish.
+            # Bounded, as a loader may need the sample at once, or rightly let the read finish.
+            self.left.wait(15)
+            self.next_epoch.wait(3)
             self.read.set()
         return super().__getitem__(index)
+
+
+def processes() -> list[int]:
+    return [os.getpid(), *procfs.workers_below(os.getpid())]
 
 
 @reproducer(
@@ -46,13 +52,16 @@ def old_epoch_takes_samples(backend: Backend) -> None:
     loader = backend.loader(dataset, batch_size=4)
     batches = epoch(backend, loader, 0)
     take(batches)
-    if not dataset.reading.wait(3) or dataset.read.is_set():
+    dataset.reading.wait(3)
+    await_quiet(processes())  # Until only the late read holds the prefetch up.
+    if not dataset.reading.is_set() or dataset.read.is_set():
         raise Unsupported("no read was under way at the break", lacks="read_ahead")
+    dataset.left.set()
     del batches
 
     batches = epoch(backend, loader, 1)
     first = list(islice(batches, 1))
     dataset.next_epoch.set()
     dataset.read.wait(1)  # Never, if the loader has ended that worker.
-    await_quiet([os.getpid(), *procfs.workers_below(os.getpid())])
+    await_quiet(processes())
     assert_each_once(chain(first, batches), dataset)
