@@ -16,7 +16,7 @@ from loadercheck.backend import require_arguments
 from .._pool import Pool
 
 # Gluon terminates its pool when a loader is dropped, and has no argument for the pool's class.
-multiprocessing.Pool = Pool  # type: ignore[assignment]
+multiprocessing.Pool = Pool
 
 
 class Adapter(Backend):
