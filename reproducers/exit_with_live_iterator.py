@@ -6,13 +6,10 @@ out. The supervisor judges this one: it sees the hang, the printed error or the 
 
 from __future__ import annotations
 
-import os
-
 from loadercheck import Backend, reproducer
 from loadercheck.fixtures.checks import take
 from loadercheck.fixtures.datasets import Numbered
-from loadercheck.fixtures.sync import await_quiet
-from loadercheck.runtime import procfs
+from loadercheck.fixtures.sync import await_loader_quiet
 
 still_held: list[object] = []
 
@@ -26,4 +23,4 @@ def exit_with_live_iterator(backend: Backend) -> None:
     still_held.append((loader, batches))
     take(batches)
     # An exit in the middle of a read is exit_during_read.
-    await_quiet([os.getpid(), *procfs.workers_below(os.getpid())])
+    await_loader_quiet()

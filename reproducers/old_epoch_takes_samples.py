@@ -5,7 +5,6 @@ torchdata's ParallelMapper reset its source, and left the old epoch's thread rea
 
 from __future__ import annotations
 
-import os
 from itertools import chain, islice
 from typing import Any
 
@@ -13,8 +12,7 @@ from loadercheck import Backend, Unsupported, reproducer
 from loadercheck.fixtures.checks import assert_each_once, take
 from loadercheck.fixtures.datasets import Array, Numbered
 from loadercheck.fixtures.epochs import epoch
-from loadercheck.fixtures.sync import Flag, await_quiet
-from loadercheck.runtime import procfs
+from loadercheck.fixtures.sync import Flag, await_loader_quiet
 
 # In the third batch of four samples, as a loader may need its second before it yields its first.
 # Prime, so that it is not the first worker's where workers take samples in turns.
@@ -35,10 +33,6 @@ class OneLate(Numbered):
         return super().__getitem__(index)
 
 
-def processes() -> list[int]:
-    return [os.getpid(), *procfs.workers_below(os.getpid())]
-
-
 @reproducer(
     report="https://github.com/meta-pytorch/data/pull/1482",
     kind="samples",
@@ -53,7 +47,7 @@ def old_epoch_takes_samples(backend: Backend) -> None:
     batches = epoch(backend, loader, 0)
     take(batches)
     dataset.reading.wait(3)
-    await_quiet(processes())  # Until only the late read holds the prefetch up.
+    await_loader_quiet()  # Until only the late read holds the prefetch up.
     if not dataset.reading.is_set() or dataset.read.is_set():
         raise Unsupported("no read was under way at the break", lacks="read_ahead")
     dataset.left.set()
@@ -63,5 +57,5 @@ def old_epoch_takes_samples(backend: Backend) -> None:
     first = list(islice(batches, 1))
     dataset.next_epoch.set()
     dataset.read.wait(1)  # Never, if the loader has ended that worker.
-    await_quiet(processes())
+    await_loader_quiet()
     assert_each_once(chain(first, batches), dataset)

@@ -4,14 +4,12 @@
 real batches and a slow model, that is the whole dataset in memory.
 """
 
-import os
 from typing import Any
 
 from loadercheck import Backend, Leak, reproducer
 from loadercheck.fixtures.checks import take
 from loadercheck.fixtures.datasets import Array, Numbered
-from loadercheck.fixtures.sync import await_quiet, scratch
-from loadercheck.runtime import procfs
+from loadercheck.fixtures.sync import await_loader_quiet, scratch
 
 
 class Counted(Numbered):
@@ -37,6 +35,6 @@ def unbounded_prefetch(backend: Backend) -> None:
     dataset = Counted(4 * 2048)
     batches = iter(backend.loader(dataset, batch_size=4))
     take(batches)
-    await_quiet([os.getpid(), *procfs.workers_below(os.getpid())], dataset.tally)
+    await_loader_quiet(dataset.tally)
     if dataset.tally.stat().st_size >= len(dataset):
         raise Leak(f"prefetch has no bound: all {len(dataset)} samples were read for one batch")
