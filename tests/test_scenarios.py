@@ -1,13 +1,16 @@
 """Scenarios on users' loaders, their known failures, `explore`, and real ranks."""
 
 import ast
+import json
 import runpy
 import shlex
 import signal
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
 
+from loadercheck.fixtures.scenarios import Scenario, Step
 from loadercheck.plan import expectations
 from loadercheck.usage import UsageError
 
@@ -35,12 +38,21 @@ def test_a_plain_correct_loader_passes_and_what_it_lacks_is_counted(command):
     assert "batch_sampler (" in outcome.cells[0]["headline"]
 
 
-def test_a_generator_is_not_blamed_for_a_state_from_before_its_first_batch(command):
-    steps = '[{"ends":"break","after":1,"saves":[]},{"ends":"finish","after":1,"saves":[0,2]}]'
-    scenario = f'--scenario={{"rule":"resumes","length":4,"steps":{steps}}}'
-    own = "--reproducers=own"
+def one_scenario(command, loader, rule, *steps):
+    values = {"rule": rule, **asdict(Scenario(length=4, steps=steps))}
+    scenario, own = f"--scenario={json.dumps(values)}", "--reproducers=own"
     assert command("new", "kept", "--url=https://example.com/1", scenario, own).status == 0
-    outcome = command.run("kept", own, "--backend=two_conditions:Lazy", "--workers=0")
+    return command.run("kept", own, f"--backend=two_conditions:{loader}", "--workers=0")
+
+
+def test_a_generator_is_not_blamed_for_a_state_from_before_its_first_batch(command):
+    outcome = one_scenario(command, "Lazy", "resumes", Step("break"), Step(saves=(0, 2)))
+    assert outcome.cell["verdict"] == "pass", outcome.output
+
+
+@pytest.mark.parametrize("later", [(), (Step("break"),)])
+def test_an_error_while_the_loader_is_built_counts_as_that_epoch(command, later):
+    outcome = one_scenario(command, "Eager", "each_once", Step("error"), Step(), *later)
     assert outcome.cell["verdict"] == "pass", outcome.output
 
 

@@ -63,6 +63,11 @@ class Lazy(Plain):
         yield from super().__iter__()
 
 
+class Eager(Plain):
+    def __init__(self, dataset, batch_size=1):
+        super().__init__([dataset[index] for index in range(len(dataset))], batch_size)
+
+
 class LosesWithRanksAndShuffle(Plain):
     def batches(self):
         return super().batches()[self.shuffle and self.ranks > 1 :]
