@@ -131,6 +131,19 @@ def test_an_uneven_epoch_is_a_hang_that_names_the_rank_that_left(command):
     assert "rank 1 left before step 3, where rank 0 waits" in cell["detail"]
 
 
+@pytest.mark.parametrize(
+    ("job", "verdict", "words"),
+    [
+        ("crash_seen_late", "crash", "rank 1 exited with status 3"),
+        ("error_beside_a_busy_rank", "error", "ZeroDivisionError"),
+    ],
+)
+def test_a_ranks_crash_comes_before_a_peers_error(command, job, verdict, words):
+    cell = command.run_case(f"two_conditions:{job}", options=KILLS).cell
+    assert cell["verdict"] == verdict, cell["detail"]
+    assert words in cell["detail"]
+
+
 def test_draws_are_taken_from_one_ranks_share(command):
     outcome = command.run_case("two_conditions:draws_of_each_share", "--workers=2", options=KILLS)
     assert outcome.cell["verdict"] == "pass", outcome.output

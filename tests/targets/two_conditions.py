@@ -4,6 +4,8 @@ import os
 import random
 import threading
 
+import psutil
+
 from loadercheck.fixtures.draws import Drawing, assert_distinct, draws_of
 from loadercheck.fixtures.ranks import run_ranks
 
@@ -89,6 +91,24 @@ class HangsAndCrashes(Plain):
 
 def uneven_epoch(backend):
     run_ranks(lambda rank: list(rank.steps(range(3 - rank.number))), 2)
+
+
+def crash_seen_late(backend):
+    def job(rank):
+        if rank.number == 0:
+            raise ConnectionResetError
+        os._exit(3)
+
+    def wait_for_ranks():
+        for child in psutil.Process().children():
+            os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
+
+    os.register_at_fork(after_in_parent=wait_for_ranks)
+    run_ranks(job, 2)
+
+
+def error_beside_a_busy_rank(backend):
+    run_ranks(lambda rank: threading.Event().wait() if rank.number else 1 / 0, 2)
 
 
 def draws_of_each_share(backend):
