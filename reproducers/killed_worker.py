@@ -6,24 +6,31 @@ the batch that it had.
 
 import os
 import signal
+from contextlib import suppress
 from typing import Any
 
 from loadercheck import Backend, Unsupported, reproducer
 from loadercheck.fixtures.checks import assert_each_once, samples_of
 from loadercheck.fixtures.datasets import Array, Numbered
 from loadercheck.fixtures.faults import healthy_epoch
-from loadercheck.fixtures.sync import Flag
+from loadercheck.fixtures.sync import Flag, scratch
 
 
 class KillsItsWorker(Numbered):
     def __init__(self, length: int) -> None:
         super().__init__(length)
-        self.parent, self.killed = os.getpid(), Flag()
+        self.parent, self.killed, self.victim = os.getpid(), Flag(), scratch() / "pid"
 
     def __getitem__(self, index: Any) -> Array:
         if index == 21 and os.getpid() != self.parent and self.killed.set():
+            self.victim.write_text(str(os.getpid()))
             os.kill(os.getpid(), signal.SIGKILL)
         return super().__getitem__(index)
+
+    def await_death(self) -> None:
+        if self.victim.exists():
+            with suppress(ChildProcessError):  # Reaped already, or a fork server's child.
+                os.waitid(os.P_PID, int(self.victim.read_text()), os.WEXITED | os.WNOWAIT)
 
 
 @reproducer(
@@ -38,7 +45,11 @@ def killed_worker(backend: Backend) -> None:
     healthy_epoch(backend)
     dataset = KillsItsWorker(64)
     try:
-        samples = samples_of(backend.loader(dataset, batch_size=4))
+        try:
+            samples = samples_of(backend.loader(dataset, batch_size=4))
+        finally:
+            # A worker's connections break before SIGCHLD comes, and torch raises for both.
+            dataset.await_death()
     except Exception:
         if not dataset.killed.is_set():
             raise

@@ -88,3 +88,8 @@ def test_a_plain_epoch_that_only_spins_does_not_use_up_its_timeout(monkeypatch):
     record = supervise(spec)
     assert record.ending == "timeout"
     assert record.seconds_since_ready < spec.timeout
+
+
+def test_a_second_report_of_a_workers_death_is_no_failure(command):
+    outcome = command.run("killed_worker", "--backend=dying:reports_twice", "--workers=1")
+    assert outcome.cell["verdict"] == "pass", outcome.output
