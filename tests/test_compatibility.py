@@ -13,6 +13,7 @@ from loadercheck.loaders.reference import Loader
 
 RELEASED = Path(__file__).parent / "released"
 INTERFACE = json.loads((RELEASED / "interface.json").read_text())
+COMMANDS = json.loads((RELEASED / "1b3ca64" / "commands.json").read_text())
 
 
 @pytest.fixture
@@ -35,7 +36,7 @@ def test_every_call_still_binds(name, parameters):
         assert list(signature.parameters)[: len(positional)] == positional
 
 
-@pytest.mark.parametrize(("name", "options"), INTERFACE["commands"].items())
+@pytest.mark.parametrize(("name", "options"), [*INTERFACE["commands"].items(), *COMMANDS.items()])
 def test_every_option_is_still_there(name, options, capsys):
     with pytest.raises(SystemExit):
         main([name, "--help"])
@@ -77,12 +78,23 @@ def test_expectations(user, file, reproducer, backend):
     assert outcome.cell["known"]["signature"] in (RELEASED / file).read_text()
 
 
-def test_results_open_whole(user):
+@pytest.mark.parametrize("file", ["drafted_when.toml", "by_hand_when.toml"])
+def test_expectations_with_when_cover_their_scenarios_and_no_others(user, file):
+    words = ("scenario_each_once", "--backend=my_project.loading:Loader", "--workers=2")
+    path = user.folder / "1b3ca64" / file
+    outcome = user.run(*words, f"--expectations={path}")
+    assert (outcome.status, outcome.cell["verdict"]) == (0, "wrong-data"), outcome.output
+    path.write_text(path.read_text().replace("short_batch = true", "short_batch = false"))
+    assert user.run(*words, f"--expectations={path}").status == 1
+
+
+@pytest.mark.parametrize("file", ["old.json", "1b3ca64/watch.json", "1b3ca64/explore.json"])
+def test_results_open_whole(user, file):
     outputs = ("--json=new.json", "--html=a.html", "--junit=a.xml", "--markdown=a.md")
-    outcome = user("report", "old.json", "--baseline=old.json", *outputs)
-    assert outcome.status == 1, outcome.output  # The loader's failure was not yet a known one.
+    outcome = user("report", file, f"--baseline={file}", *outputs)
+    assert outcome.status == 1, outcome.output  # Each holds a failure that was not a known one.
     assert "0 changed, 0 new, 0 gone" in outcome.output
-    old, new = (json.loads((user.folder / name).read_text()) for name in ("old.json", "new.json"))
+    old, new = (json.loads((user.folder / name).read_text()) for name in (file, "new.json"))
     assert new["run"].items() >= old["run"].items()
     for before, after in zip(old["cells"], new["cells"], strict=True):
         assert after.items() >= before.items()
