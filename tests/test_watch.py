@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from loadercheck.diagnose.symptoms import growth
+from loadercheck.watch.leaks import growth
 
 SCRIPTS = Path(__file__).parent / "targets" / "scripts.py"
 
@@ -20,8 +20,8 @@ def watch(command, script, *words):
 def test_the_three_streams_pass_through():
     words = [sys.executable, "-m", "loadercheck", "watch", "--", sys.executable, SCRIPTS, "echoes"]
     done = subprocess.run(words, input="in\n", capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "err\n")
-    assert done.stdout.startswith("out in\n")
+    assert (done.returncode, done.stdout) == (0, "out in\n")
+    assert done.stderr.startswith("err\n\nloadercheck: ")
 
 
 def test_a_start_up_and_a_quiet_spell_pass(command):
@@ -29,9 +29,8 @@ def test_a_start_up_and_a_quiet_spell_pass(command):
     assert (outcome.status, outcome.cell["verdict"]) == (0, "pass"), outcome.output
 
 
-@pytest.mark.parametrize("script", ["trains_for_ever", "waits_for_a_slow_server"])
-def test_a_job_that_is_well_at_the_timeout_is_stopped_and_passes(command, script):
-    outcome = watch(command, script, "--timeout=6")
+def test_a_job_that_is_well_at_the_timeout_is_stopped_and_passes(command):
+    outcome = watch(command, "trains_for_ever", "--timeout=6")
     assert (outcome.status, outcome.cell["verdict"]) == (0, "pass"), outcome.output
     assert "still running at the timeout" in outcome.output
     assert command("report", command.results.rename(command.folder / "kept.json")).status == 0
@@ -45,7 +44,7 @@ def test_a_job_that_is_well_at_the_timeout_is_stopped_and_passes(command, script
         ("keeps_files", "leak", "descriptors pile up"),
         ("keeps_pools", "leak", "1 problem.*processes pile up.*early_break_leaves_workers"),
         ("ends_its_pool_early", "hang", r"next\(batches\).*early_pool_termination"),
-        ("leaves_a_process", "orphan", "sleep 600"),
+        ("leaves_a_process", "orphan", "killed.*threading.Event"),
         ("raises", "error", "status 1: ValueError: no such split"),
         ("lacks_a_package", "setup-error", "ModuleNotFoundError"),
     ],

@@ -8,7 +8,7 @@ import traceback
 
 from loadercheck.fixtures.sync import await_workers_started
 
-from ..runtime import cell, evidence, imports, procfs
+from ..runtime import cell, evidence, imports, procfs, shutdown
 from ..verdicts import Finding, SetupError, Unsupported
 from . import outcome, targets
 
@@ -55,6 +55,7 @@ if __name__ == "__main__":
     else:
         parent = os.getpid()
         verdict, detail = outcome.of_call(run)
+        shutdown.begin()
         # A loader that forks by hand may let a worker fall out through our frames.
         if os.getpid() == parent:
             cell.emit("result", verdict=verdict, detail=detail)

@@ -8,7 +8,7 @@ from typing import Any, Callable
 
 from ..backend import Backend
 from ..declare import Reproducer
-from ..runtime import cell, imports, procfs
+from ..runtime import cell, imports, procfs, shutdown
 from ..user import on_ranks
 from ..user.jobs import Job, choose, jobs
 from ..user.workers import NOT_FOR_THIS_JOB, backend_of
@@ -22,6 +22,7 @@ Check = Callable[[Backend], None]
 def prepared(function: Check) -> Check:
     """Build the job, unless each rank is to import and build it for itself."""
     settings = cell.settings()
+    shutdown.listen()
     if settings["ranks"]:
         on_ranks.load_torch()
     if not settings["on_ranks"]:
@@ -88,6 +89,7 @@ def serve(backend: Backend) -> None:
             _check(imports.resolve(asked["function"]), backend, job)
 
         result = outcome.of_call(run)
+        shutdown.raise_if_requested()
         events = cell.read_lines(cell.path(cell.EVENTS))[earlier:]
         said = [one for one in events if one["event"] in ("note", "series")]
         return {"result": result, "events": said, "bytes": procfs.resident(os.getpid())[0]}

@@ -2,13 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import faulthandler
-import io
 import os
-import sys
-import time
-from typing import Any
 
 from ..runtime import cell, shm
 
@@ -22,32 +17,6 @@ def install() -> None:
     if not settings["private_shm"]:
         shm.trace_new_files()
     add_private_reproducers(settings["folders"])
-    if settings.get("watched"):
-        _report_imports_and_errors()
-        # Or what a job has printed into a pipe would be lost when it has to be killed.
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(line_buffering=True)
-
-
-def _report_imports_and_errors() -> None:
-    seen: set[str] = set()
-    told_at = 0.0
-
-    def audit(event: str, arguments: tuple[Any, ...]) -> None:
-        nonlocal told_at
-        if event == "import" and arguments[0] not in seen:
-            seen.add(arguments[0])
-            with contextlib.suppress(OSError):  # A daemon may outlive the supervisor's folder.
-                if arguments[0] == "tqdm":
-                    cell.emit("uses", what="tqdm")
-                if time.monotonic() > told_at + 0.2:
-                    told_at = time.monotonic()
-                    cell.emit("importing", pid=os.getpid())
-        elif event == "sys.excepthook":
-            with contextlib.suppress(Exception):
-                cell.emit("uncaught", what=f"{arguments[1].__name__}: {arguments[2]}"[:2000])
-
-    sys.addaudithook(audit)
 
 
 def add_private_reproducers(folders: list[str]) -> None:

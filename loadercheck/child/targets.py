@@ -18,7 +18,8 @@ def this_cells_backend() -> Backend:
     import multiprocessing
 
     settings = cell.settings()
-    if settings["start_method"] in multiprocessing.get_all_start_methods():
+    is_a_method = settings["start_method"] in multiprocessing.get_all_start_methods()
+    if is_a_method and settings["sets_start_method"]:
         multiprocessing.set_start_method(settings["start_method"], force=True)
     adapter = imports.resolve(settings["adapter"])
     if not (inspect.isclass(adapter) and issubclass(adapter, Backend)):

@@ -47,10 +47,10 @@ def main(arguments: argparse.Namespace) -> int:
         if arguments.command:
             print(f"Trying {package} {version}", flush=True)
             job = watch.watched(arguments, _pinned(request, package, version))
-            record, found = job.run()
-            if record.interrupted:
+            seen, found = job.run()
+            if seen.interrupted:
                 raise KeyboardInterrupt
-            result = job.result(record, found)
+            result = job.result(seen, found)
         else:
             cell = matrix.plan(_pinned(request, package, version))[0]
             result = execute.execute(cell, execute.prepare(cell))

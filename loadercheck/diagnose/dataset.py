@@ -130,6 +130,8 @@ class Examination:
             planned = matrix.plan(replace(self.request, workers=(max(split.workers, 2),)))
             own = {"workers": split.workers, "start_method": split.start_method, "settled": None}
             cells = list({one.entry.name: replace(one, **own) for one in planned}.values())  # type: ignore[arg-type]
+        elif not self.request.start_methods:
+            cells = [replace(cell, start_method=split.start_method) for cell in cells]
         yield from sorted(cells if not split.refusal else [], key=_turn)
 
     def _ask(self, remote: Remote, cell: Cell, split: Split) -> None:

@@ -8,8 +8,8 @@ from ..report import stacks
 from ..user.workers import NOT_FOR_THIS_JOB
 from ..verdicts import FAILURES
 from .dataset import ORDER, Answer, Split
-from .symptoms import AFTER_A_FORK
 
+AFTER_A_FORK = "If a lock or thread pool was in use at the fork, make it in the worker, or spawn."
 _NOTES = ("Advice: ", "Not checked: ")
 _SPAWN = '    DataLoader(..., multiprocessing_context="spawn")'
 _TOPICS = {

@@ -27,7 +27,7 @@ def own_frames_of_traceback(text: str) -> list[str]:
 
 def own_frames_of_processes(text: str) -> list[str]:
     """Where each process stands. Workers come first, for their parent mostly waits for them."""
-    places: dict[tuple[Frame, ...], list[str]] = {}
+    places: dict[tuple[str, ...], list[str]] = {}
     processes = re.findall(
         r"^Process (\d+) \((.*?)\)(.*?)(?=^Process \d+ \(|^Output:|\Z)", text, re.M | re.S
     )
@@ -36,21 +36,24 @@ def own_frames_of_processes(text: str) -> list[str]:
         for frames in reversed(threads):  # The main thread is printed last.
             # A forked worker's stack goes on into the frames of the parent that started it.
             start = next((n for n, one in enumerate(frames) if one[2] == "_bootstrap"), len(frames))
-            own = [frame for frame in frames[:start] if is_users(frame[0])][:_MOST_FRAMES]
-            if own:
-                inner = frames[:1] * (frames[0] != own[0])
+            if any(is_users(frame[0]) for frame in frames[:start]):
                 name = "the main process" if role == "the parent" else pid
-                places.setdefault((*own, *inner), []).append(name)
+                places.setdefault(tuple(own_frames(frames[:start])), []).append(name)
     lines = []
-    for frames_of_place, names in places.items():
+    for place, names in places.items():
         who = (
             names[0]
             if not names[0].isdigit()
             else f"process{'es' * (len(names) > 1)} {', '.join(dict.fromkeys(names))}"
         )
-        lines.append(f"In {who}:")
-        for frame in frames_of_place:
-            own_frame = is_users(frame[0])
-            shown = _shown(frame, own_frame)
-            lines += shown if own_frame else [f"  waiting inside {shown[0].strip()}"]
+        lines += [f"In {who}:", *place]
+    return lines
+
+
+def own_frames(frames: list[Frame]) -> list[str]:
+    """Of one thread's frames, innermost first: the user's, and the library's in which it waits."""
+    own = [frame for frame in frames if is_users(frame[0])][:_MOST_FRAMES]
+    lines = [line for frame in own for line in _shown(frame)]
+    if frames and frames[0] not in own:
+        lines.append(f"  waiting inside {_shown(frames[0], with_code=False)[0].strip()}")
     return lines

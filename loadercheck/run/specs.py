@@ -21,6 +21,8 @@ def for_cell(cell: Cell, environment: Environment) -> Spec:
         "function": f"{cell.entry.module}:{cell.entry.name}",
         "workers": cell.workers,
         "start_method": cell.start_method,
+        # A user's job has its own, unless they name one.
+        "sets_start_method": not request.dataset or bool(request.start_methods),
         "seed": request.seed,
         "packages": cell.packages,
         "folders": [str(folder) for folder in request.folders],
@@ -47,6 +49,7 @@ def for_cell(cell: Cell, environment: Environment) -> Spec:
         budget=reproducer.memory,
         ready_copies=policy.copies_a_process * (1 + cell.workers),
         join_seconds=policy.join_seconds,
+        builds_users_objects=bool(request.dataset),
     )
 
 

@@ -2,16 +2,15 @@
 
 import time
 
-# Whoever keeps a stopwatch looks at it more often than this, unless the process was stopped.
-_LONGEST_GAP = 0.5
-
 
 class Stopwatch:
-    def __init__(self) -> None:
+    def __init__(self, longest_gap: float = 0.5) -> None:
+        """Its owner looks at it more often than `longest_gap`, unless the process was stopped."""
+        self._longest_gap = longest_gap
         self._total, self._read_at = 0.0, time.monotonic()
 
     def seconds(self) -> float:
         now = time.monotonic()
-        self._total += min(now - self._read_at, _LONGEST_GAP)
+        self._total += min(now - self._read_at, self._longest_gap)
         self._read_at = now
         return self._total

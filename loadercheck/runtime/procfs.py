@@ -104,10 +104,10 @@ def descendants(root: int) -> list[int]:
 
 
 def workers_below(root: int) -> list[int]:
-    return [pid for pid in descendants(root) if alive(pid) and not _is_service(pid)]
+    return [pid for pid in descendants(root) if alive(pid) and not is_service(pid)]
 
 
-def _is_service(pid: int) -> bool:
+def is_service(pid: int) -> bool:
     line = command(pid)
     # A fork server's children keep its command line, and they are workers.
     parent = int(status(pid).get("PPid", 0))

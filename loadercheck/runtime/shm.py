@@ -7,12 +7,9 @@ its neighbours, so each of its Python processes logs the names that it creates.
 from __future__ import annotations
 
 import contextlib
-import importlib
 import os
-import sys
-from typing import Any
 
-from . import cell
+from . import cell, shm_trace
 
 FOLDER = "/dev/shm"
 LOG = "shm.jsonl"
@@ -46,26 +43,8 @@ def own_files() -> dict[str, int]:
 def trace_new_files() -> None:
     log = cell.path(LOG)
 
-    def claim(path: Any) -> None:
-        if isinstance(path, (str, bytes, os.PathLike)):
-            path = os.path.normpath(os.fsdecode(path))
-            ours = path.startswith(os.path.dirname(log))  # TMPDIR may itself be in /dev/shm.
-            if path.startswith(FOLDER + "/") and not ours and not os.path.lexists(path):
-                cell.append_line(log, path)
+    def claim(path: str) -> None:
+        if not path.startswith(os.path.dirname(log)):  # TMPDIR may itself be in /dev/shm.
+            cell.append_line(log, path)
 
-    def audit(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "os.mkdir" or (event == "open" and arguments[2] & os.O_CREAT):
-            claim(arguments[0])
-
-    def traced(create: Any, prefix: str) -> Any:
-        def call(name: str, flags: int, *args: Any, **kwargs: Any) -> Any:
-            if flags & os.O_CREAT:
-                claim(prefix + name.lstrip("/"))
-            return create(name, flags, *args, **kwargs)
-
-        return call
-
-    sys.addaudithook(audit)
-    with contextlib.suppress(ImportError):  # shm_open raises no audit event.
-        native: Any = importlib.import_module("_posixshmem")
-        native.shm_open = traced(native.shm_open, FOLDER + "/")
+    shm_trace.on_new_file(claim)

@@ -6,17 +6,15 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from ..runtime import cell, shm
 from . import linux
+from .monitor import Abandoned, Monitor
 from .record import Record, Spec
 from .tree import Tree
-from .watch import Abandoned, Watch
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -36,54 +34,50 @@ def start_child(spec: Spec, folder: Path, private_shm: bool) -> subprocess.Popen
     for name in (cell.EVENTS, cell.HEARTBEAT, cell.STACKS):
         (folder / name).touch()
     variables = {**spec.variables, cell.VARIABLE: str(folder)}
-    if spec.command:
-        streams = dict(zip(("stdin", "stdout", "stderr"), spec.streams, strict=True))
-        return _start(spec.command, env=variables, cwd=spec.cwd, **streams)
     variables["TMPDIR"] = temporary_folder(folder)
     if spec.cwd is None:
         variables["HOME"] = str(folder / "home")
         (folder / "home").mkdir()
-    return _start(
+    return subprocess.Popen(
         [spec.python, "-m", "loadercheck.child"],
         env=variables,
         cwd=spec.cwd or folder / "home",
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
+        start_new_session=True,
+        preexec_fn=_prepare_child,
     )
 
 
-def _start(command: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
-    def prepare() -> None:
-        linux.die_with_parent()
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
-
-    return subprocess.Popen(command, start_new_session=True, preexec_fn=prepare, **options)
+def _prepare_child() -> None:
+    linux.die_with_parent()
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
 
 
 def run(spec: Spec) -> Record:
     linux.adopt_orphans()
     private_shm = spec.isolate_shm and linux.isolate_shm()
     with tempfile.TemporaryDirectory(prefix="lc-", ignore_cleanup_errors=True) as folder:
-        # Held back until there is a watch to act on them: a job may want them passed on.
+        # Held back until the child is inside the `try` that ends it.
         signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
         child = start_child(spec, Path(folder), private_shm)
         child.returncode = 0  # The tree takes its exit status, so Popen must not.
         tree = Tree(child.pid)
         try:
-            watch: Watch
-            if child.stdout is None:
-                from .command import CommandWatch  # No cell is to pay for its imports.
-
-                watch = CommandWatch(spec, Path(folder), tree)
-            else:
-                watch = Watch(spec, Path(folder), private_shm, tree, child.stdout.fileno())
-            signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
-            return watch.run()
+            assert child.stdout is not None
+            monitor = Monitor(spec, Path(folder), private_shm, tree, child.stdout.fileno())
+            try:
+                signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
+                return monitor.run()
+            except Abandoned:
+                signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+                monitor.let_finish()
+                raise
         finally:
             signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
             tree.kill()
-            if not private_shm and not spec.command:  # A job may mean to keep its files.
+            if not private_shm and not spec.builds_users_objects:  # Theirs may be a cache.
                 shm.remove_traced(folder)
 
 

@@ -3,37 +3,31 @@
 import time
 
 from ..runtime.procfs import tree_memory
+from .stillness import Stillness
 from .tree import Tree
 from .waits import timed_waits
 
 
 class Idleness:
-    """A deadlocked tree still wakes up to poll. A starved one uses no CPU, but wants to."""
+    """How long a whole tree has been still, and whether a part of it will wake by itself."""
 
-    BUSY_SHARE_OF_A_CORE = 0.03
     LONG_WAIT = 1.5  # A shorter one is taken for polling.
 
     def __init__(self) -> None:
         self.in_long_wait = False  # A thread has slept for long, and will wake by itself.
-        self._since = self._cpu = 0.0
-        self._signs: object = None
-        self._runnable: set[str] = set()
+        self._stillness = Stillness()
         self._waits: dict[tuple[str, str], float] = {}
 
     def seconds(self, tree: Tree, signs_of_progress: object, now: float) -> float:
-        cpu, runnable = tree.cpu_seconds(), tree.runnable_threads()
-        signs = (signs_of_progress, tree.pids)
-        # The kernel counts CPU time in hundredths of a second for each process.
-        allowed = 0.05 + self.BUSY_SHARE_OF_A_CORE * (now - self._since)
-        busy = runnable & self._runnable or cpu - self._cpu > allowed
-        if signs != self._signs or busy or tree.is_suspended():
-            self._since, self._cpu, self._waits, self.in_long_wait = now, cpu, {}, False
-        elif now - self._since > 0.5 and not self.in_long_wait:
+        signs = (signs_of_progress, tree.pids, now if tree.is_suspended() else None)
+        idle = self._stillness.seconds(signs, tree.cpu_seconds(), tree.runnable_threads(), now)
+        if not idle:
+            self._waits, self.in_long_wait = {}, False
+        elif idle > 0.5 and not self.in_long_wait:
             waits = (wait for pid in tree.pids for wait in timed_waits(pid))
             self._waits = {wait: self._waits.get(wait, now) for wait in waits}
             self.in_long_wait = any(now - at > self.LONG_WAIT for at in self._waits.values())
-        self._signs, self._runnable = signs, runnable
-        return now - self._since
+        return idle
 
 
 class Memory:

@@ -28,7 +28,6 @@ def start(spec: Spec) -> subprocess.Popen[bytes]:
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         env=variables,
-        pass_fds=spec.streams,
         start_new_session=True,  # Ctrl-C is for pytest. The supervisor has work to do after it.
     )
     assert process.stdin is not None

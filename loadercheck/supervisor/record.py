@@ -1,13 +1,12 @@
 """What a supervisor is told, and what it reports. Both travel as JSON."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 # However often a cell asks for more time, it ends this many seconds after its own deadlines.
 MOST_EXTRA_SECONDS = 900
 
-Ending = Literal["ended", "failed", "idle", "timeout", "over-budget", "stopped", "lost"]
+Ending = Literal["ended", "failed", "idle", "timeout", "over-budget", "lost"]
 
 
 @dataclass(frozen=True)
@@ -31,9 +30,8 @@ class Spec:
     # How much longer, for each worker, a tree may idle while a thread is in a bounded wait. torch
     # gives each worker this long to end.
     join_seconds: float = 5
-    # For `watch`: what to run in place of a cell, and its standard input, output and error.
-    command: Sequence[str] = ()
-    streams: Sequence[int] = ()
+    # Then the child is asked to shut down before it is killed, and its files are left alone.
+    builds_users_objects: bool = False
 
 
 @dataclass
@@ -57,8 +55,6 @@ class Record:
     printed_error: str = ""
     stacks: str = ""
     survivors: int = 0
-    orphans: list[str] = field(default_factory=list)  # For `watch`: each with its command.
-    interrupted: bool = False  # For `watch`: a signal was passed on to the command.
     shm_left: dict[str, int] = field(default_factory=dict)
     seconds: float = 0
     seconds_since_ready: float = 0

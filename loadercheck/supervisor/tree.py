@@ -49,6 +49,14 @@ class Tree:
         """Cheap to read, and never less than the PSS that a budget counts."""
         return sum(sum(procfs.resident(pid)) for pid in self.pids)
 
+    def bytes_stored(self) -> int:
+        """What the living have written to disks."""
+        return sum(int(procfs.status(pid, "io").get("write_bytes", 0)) for pid in self.pids)
+
+    def signal_root(self, number: int) -> None:
+        if self.exit_status is None:  # It has not been reaped, so the id is still its own.
+            os.kill(self.root, number)
+
     def is_suspended(self) -> bool:
         return all(procfs.status(pid).get("State", "T")[0] in "TZ" for pid in self.pids)
 
@@ -69,17 +77,17 @@ class Tree:
 
     def kill_all_but_root(self) -> None:
         """Once only: the root goes on to start others."""
-        _kill([member for member in self.members if member.pid != self.root])
+        kill([member for member in self.members if member.pid != self.root])
 
     def kill(self) -> None:
         """Go round until nobody is left, since a process may fork while we kill."""
         deadline = time.monotonic() + 30  # The kernel will not kill a process stuck on a disk.
         while self.refresh() and time.monotonic() < deadline:
-            _kill(self.members)
+            kill(self.members)
             time.sleep(0.002)
 
 
-def _kill(processes: list[psutil.Process]) -> None:
+def kill(processes: list[psutil.Process]) -> None:
     # Stopped first, so that none lives to react to another's death.
     for number in (signal.SIGSTOP, signal.SIGKILL):
         for process in processes:

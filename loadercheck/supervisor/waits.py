@@ -1,76 +1,71 @@
-"""What idle threads wait for, and so whether they may wake up by themselves."""
+"""The system call in which a thread waits, and whether it will wake up by itself."""
 
 import ctypes
 import platform
-import re
-
-import psutil
+from typing import NamedTuple
 
 from ..runtime import procfs
 
-_ALWAYS, _POINTER, _MILLISECONDS = range(3)
-# Each system call that can wait: how it takes its timeout, and as which argument.
-_CALLS = {
-    "nanosleep": (_ALWAYS, 0),
-    "clock_nanosleep": (_ALWAYS, 0),
-    "restart_syscall": (_ALWAYS, 0),  # A timed wait that a signal has interrupted.
-    "futex": (_POINTER, 3),
-    "ppoll": (_POINTER, 2),
-    "pselect6": (_POINTER, 4),
-    "epoll_pwait": (_MILLISECONDS, 3),
-    "select": (_POINTER, 4),
-    "poll": (_MILLISECONDS, 2),
-    "epoll_wait": (_MILLISECONDS, 3),
-}
+# Each system call that can wait, with its number on x86_64 and on aarch64.
 _NUMBERS = {
-    "x86_64": (35, 230, 219, 202, 271, 270, 281, 23, 7, 232),
-    "aarch64": (101, 115, 128, 98, 73, 72, 22),  # It does not have the last three.
+    "nanosleep": (35, 101),
+    "clock_nanosleep": (230, 115),
+    "restart_syscall": (219, 128),  # A timed wait that a signal has interrupted.
+    "futex": (202, 98),
+    "ppoll": (271, 73),
+    "pselect6": (270, 72),
+    "epoll_pwait": (281, 22),
+    "select": (23, None),
+    "poll": (7, None),
+    "epoll_wait": (232, None),
+    "read": (0, 63),
+    "write": (1, 64),
+    "recvfrom": (45, 207),
+    "recvmsg": (47, 212),
+    "sendto": (44, 206),
+    "sendmsg": (46, 211),
+    "wait4": (61, 260),
+    "waitid": (247, 95),
+    "flock": (73, 32),
+    "fcntl": (72, 25),
 }
-# ioctl, read, recvfrom, recvmsg, connect, accept and accept4.
-_BLOCKING = {"x86_64": (16, 0, 45, 47, 42, 43, 288), "aarch64": (29, 63, 207, 212, 203, 202, 242)}
-_LOOPBACK = re.compile(r"(::ffff:)?127\.|::1$")
-_BY_NUMBER = dict(zip(_NUMBERS.get(platform.machine(), ()), _CALLS.values(), strict=False))
+_COLUMN = {"x86_64": 0, "aarch64": 1}.get(platform.machine())
+_NAMES = {} if _COLUMN is None else {row[_COLUMN]: name for name, row in _NUMBERS.items()}
+# Which argument is the timeout.
+_AS_POINTER = {"futex": 3, "ppoll": 2, "pselect6": 4, "select": 4}
+_AS_MILLISECONDS = {"epoll_pwait": 3, "poll": 2, "epoll_wait": 3}
+UNKNOWN, RUNNING = "unknown", "running"
+
+
+class Call(NamedTuple):
+    name: str  # Empty for one that is not listed above.
+    arguments: tuple[int, ...] = ()
+
+    @property
+    def is_timed(self) -> bool:
+        if self.name in _AS_POINTER:
+            return self.arguments[_AS_POINTER[self.name]] != 0
+        if self.name in _AS_MILLISECONDS:
+            return ctypes.c_int(self.arguments[_AS_MILLISECONDS[self.name]]).value > 0
+        # Where the kernel does not say, to wait longer blames nobody.
+        return self.name in ("nanosleep", "clock_nanosleep", "restart_syscall", UNKNOWN)
+
+
+def call_of(pid: int, thread: str) -> Call:
+    words = procfs.read(pid, f"task/{thread}/syscall").split()
+    if not words or not _NAMES:
+        return Call(UNKNOWN)
+    if not words[0].isdigit():
+        return Call(RUNNING)
+    return Call(_NAMES.get(int(words[0]), ""), tuple(int(word, 16) for word in words[1:7]))
+
+
+def wakeups(pid: int, thread: str) -> str:
+    """A count that changes whenever the thread wakes."""
+    return procfs.status(pid, f"task/{thread}/status").get("voluntary_ctxt_switches", "")
 
 
 def timed_waits(pid: int) -> set[tuple[str, str]]:
-    """Each such thread, with a count that changes whenever it wakes."""
-    return {
-        (thread, procfs.status(pid, f"task/{thread}/status").get("voluntary_ctxt_switches", ""))
-        for thread in procfs.threads(pid)
-        if _is_timed(procfs.read(pid, f"task/{thread}/syscall").split())
-    }
-
-
-def _is_timed(call: list[str]) -> bool:
-    if not call or not _BY_NUMBER:
-        return True  # The kernel does not say, and to wait longer blames nobody.
-    if not call[0].isdigit() or int(call[0]) not in _BY_NUMBER:
-        return False
-    kind, place = _BY_NUMBER[int(call[0])]
-    argument = int(call[1 + place], 16)
-    if kind == _MILLISECONDS:
-        return ctypes.c_int(argument).value > 0
-    return kind == _ALWAYS or argument != 0
-
-
-def is_resting(pid: int) -> bool:
-    """Whether a process may be waiting for the clock, the keyboard, a device or the network."""
-    call = procfs.read(pid, "syscall").split()  # That of its main thread.
-    if not call or not _BY_NUMBER:
-        return procfs.alive(pid)
-    try:
-        connections = psutil.Process(pid).net_connections("tcp")
-    except psutil.Error:
-        return False
-    # Another machine may still be starting, and the ways to wait for one are many.
-    if any(one.raddr and not _LOOPBACK.match(one.raddr.ip) for one in connections):
-        return True
-    if not call[0].isdigit():
-        return False
-    number, first = int(call[0]), int(call[1], 16)
-    name = dict(zip(_NUMBERS[platform.machine()], _CALLS, strict=False)).get(number, "")
-    ioctl, *reads = _BLOCKING[platform.machine()]
-    # Before Python 3.11, time.sleep() is a select() on nothing.
-    if name.endswith("nanosleep") or ("select" in name and not first) or number == ioctl:
-        return True
-    return number in reads and first in (0, *(one.fd for one in connections))
+    """Each thread that is in one, with its count of wake-ups."""
+    timed = (thread for thread in procfs.threads(pid) if call_of(pid, thread).is_timed)
+    return {(thread, wakeups(pid, thread)) for thread in timed}

@@ -12,6 +12,8 @@ from typing import Any, Iterator
 from loadercheck.runtime import cell, imports
 from loadercheck.verdicts import SetupError
 
+from . import start_method
+
 _MOST_SPLITS = 16
 _chosen: list[Job] = []
 
@@ -113,6 +115,8 @@ def jobs() -> list[Job]:
     target = cell.settings()["dataset"]
     try:
         thing = imports.find(target)
+        if not cell.settings()["sets_start_method"]:
+            start_method.set_as_in_script(target)
         if callable(thing) and (isinstance(thing, type) or not _is_data(thing)):
             thing = thing if hasattr(thing, "parameters") else thing()  # A LightningModule.
         elif not _is_data(thing) and not hasattr(thing, "train_dataloader"):

@@ -118,7 +118,8 @@ def be_the_only_rank() -> None:
 def _observed(backend: Backend) -> list[dict[str, Share]] | Finding:
     job = functools.partial(_on_a_rank, backend)
     try:
-        return [*run_ranks(job, 1), *run_ranks(job, cell.settings()["ranks"])]
+        alone = run_ranks(job, 1, builds=True)
+        return [*alone, *run_ranks(job, cell.settings()["ranks"], builds=True)]
     except Finding as finding:
         return finding
 

@@ -58,7 +58,11 @@ class OwnLoader(Backend):
 
 
 def backend_of(job: Job, default: Backend) -> Backend:
-    return default if job.loader is None else OwnLoader(job.loader)
+    if job.loader is not None:
+        return OwnLoader(job.loader)
+    if default.start_method in multiprocessing.get_all_start_methods():
+        default.start_method = multiprocessing.get_start_method()  # The job may have set it.
+    return default
 
 
 class _Tasks:
@@ -126,7 +130,7 @@ def without_workers(backend: Backend, task: Callable[[Reader], T]) -> T:
     job = this_job()
     last = [one for one in jobs() if not one.refusal][-1]
     try:
-        if job is last or backend.start_method != "fork":
+        if job is last or not backend.workers or backend.start_method != "fork":
             return task(Reader(job))
         return run_ranks(lambda _: task(Reader(job)), 1)[0]
     except Exception as error:

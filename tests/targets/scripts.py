@@ -87,7 +87,7 @@ def ends_its_pool_early():
 
 
 def leaves_a_process():
-    subprocess.Popen(["sleep", "600"], start_new_session=True)
+    subprocess.Popen([sys.executable, "-c", "import threading; threading.Event().wait()"], start_new_session=True)
 
 
 def leaves_shared_memory():
@@ -110,7 +110,7 @@ def saves_on_a_signal():
         sys.exit()
 
     signal.signal(signal.SIGINT, save)
-    print("training")
+    print("training", flush=True)
     time.sleep(600)
 
 

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from ..runtime import cell, shm
+from ..runtime import cell, shm, shutdown
 from ..runtime.clock import Stopwatch
 from .gauges import Idleness, Memory
 from .output import Output
@@ -16,17 +16,18 @@ from .record import MOST_EXTRA_SECONDS, Ending, Record, Spec
 from .tree import Tree
 
 _PIPE_BYTES = 1 << 16
+_JOIN_SECONDS = 5
 
 
 class Abandoned(Exception):
     """Nobody is waiting for the record any more."""
 
 
-class Watch:
+class Monitor:
     # Looking takes this much of a core at most, within these intervals. An exit is seen at once.
     ticks, share_of_a_core = (0.05, 0.25), 1 / 40
 
-    def __init__(self, spec: Spec, folder: Path, private_shm: bool, tree: Tree, pipe: int | None):
+    def __init__(self, spec: Spec, folder: Path, private_shm: bool, tree: Tree, pipe: int):
         self.spec, self.folder, self.private_shm = spec, folder, private_shm
         self.tree, self.pipe = tree, pipe
         self.record, self.output = Record(python=spec.python), Output()
@@ -51,12 +52,10 @@ class Watch:
         record.exit_status, record.survivors = self.tree.exit_status, len(self.tree.members)
         if record.ending in ("idle", "timeout"):
             record.stacks = self.tree.stacks(self.folder / cell.STACKS)
-        self._wind_up()
         record.shm_left = self._shm_files()
+        self.let_finish()
         self.tree.kill()
-        while (
-            self.pipe and select.select([self.pipe], [], [], 0)[0] and self.output.read(self.pipe)
-        ):
+        while select.select([self.pipe], [], [], 0)[0] and self.output.read(self.pipe):
             pass
         record.output = self.output.text()
         record.printed_error = self.output.error.decode(errors="replace")
@@ -64,14 +63,33 @@ class Watch:
         record.peak_bytes, record.memory = self.memory.peak, self.memory.series
         return record
 
-    def _wind_up(self) -> None:
-        """What a tree gets before it is killed. A cell gets nothing."""
+    def let_finish(self) -> None:
+        """Ask a child that has a user's files open to shut down, and wait unless it hangs."""
+        if not self.spec.builds_users_objects or not self.tree.refresh():
+            return
+        self.tree.signal_root(shutdown.request_signal())
+        self.idleness, written = Idleness(), 0
+        deadline = self.clock.seconds() + self.spec.timeout
+        while self.tree.refresh() and self.tree.exit_status is None:
+            now, earlier, written = self.clock.seconds(), written, self.tree.bytes_stored()
+            if written > earlier:
+                deadline = now + self.spec.timeout
+            # A loader joins its stuck workers one by one, each with a timeout.
+            joins = _JOIN_SECONDS * len(self.tree.members) if self.idleness.in_long_wait else 0
+            idle = self.idleness.seconds(self.tree, written, now)
+            self.memory.sample(self.tree, 0, self.limit)
+            runaway = self.memory.peak > 2 * self.limit
+            if now > deadline or idle > self.spec.idle_seconds + joins or runaway:
+                return
+            if select.select([self.pipe], [], [], 0)[0]:
+                self.output.read(self.pipe)
+            time.sleep(0.02)
 
     def _follow(self) -> Ending:
         woken, wake = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
-        sources = [0, woken, *filter(None, [self.pipe])]
+        sources = [0, woken, self.pipe]
         cpu = time.process_time()
         while (ending := self._look()) is None:
             tick = (time.process_time() - cpu) / self.share_of_a_core
@@ -81,7 +99,7 @@ class Watch:
                 readable = select.select(sources, [], [], left)[0]
                 if 0 in readable:
                     raise Abandoned
-                if self.pipe and self.pipe in readable and not self.output.read(self.pipe):
+                if self.pipe in readable and not self.output.read(self.pipe):
                     sources.remove(self.pipe)
                 if woken in readable:
                     os.read(woken, 4096)
