@@ -2,6 +2,7 @@
 
 import os
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -117,3 +118,36 @@ def test_torch_is_the_cpu_build_unless_the_user_has_a_mirror(
     monkeypatch.setattr(build.pythons, "find", lambda version: version)
     build.get(build.Recipe(tmp_path.name, python="3.11", packages=("torch==2.13.0",)))
     assert installs == [installed_with]
+
+
+@pytest.mark.parametrize("variable", ["REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"])
+def test_an_authority_that_pip_trusts_through_a_variable_reaches_uv(monkeypatch, variable):
+    monkeypatch.setattr(os, "environ", {variable: "private.pem", "SSL_CERT_FILE": "public.pem"})
+    assert index.uv_variables({})["SSL_CERT_FILE"] == "private.pem"
+
+
+@pytest.mark.parametrize(
+    ("uv_toml", "strategy"),
+    [
+        ("offline = true", "unsafe-best-match"),
+        ('index-strategy = "first-index"', None),
+        ('[pip]\nindex-strategy = "first-index"', None),
+    ],
+)
+def test_the_users_index_strategy_stands(monkeypatch, tmp_path, uv_toml, strategy):
+    (tmp_path / "uv").mkdir()
+    (tmp_path / "uv/uv.toml").write_text(uv_toml)
+    monkeypatch.setattr(os, "environ", {"XDG_CONFIG_HOME": str(tmp_path)})
+    assert index.uv_variables({}).get("UV_INDEX_STRATEGY") == strategy
+
+
+def test_a_need_with_no_wheel_for_this_python_gets_the_spare_one(monkeypatch):
+    def extra(recipe, python, need, exact):
+        if recipe.python is None:
+            raise BuildError("no wheel")
+        return "folder"
+
+    monkeypatch.setattr(build, "_extra", extra)
+    monkeypatch.setattr(build, "_base", lambda recipe: Path(recipe.python))
+    recipe = build.Recipe("case", pinned_needs=("gadget==1.0",), spare_python="3.11")
+    assert build.get(recipe) == build.Environment("3.11/bin/python", ("folder",))

@@ -39,7 +39,7 @@ def test_the_wheel_holds_one_name_with_its_types(wheel):
 
 
 @pytest.mark.parametrize(
-    ("python", "source"), [("3.11", "git"), ("3.12", "wheel"), ("3.13", "wheel")]
+    ("python", "source"), [("3.11", "git"), ("3.13", "wheel"), ("3.15", "wheel")]
 )
 def test_it_works_from_any_folder(python, source, repository, wheel, tmp_path):
     environment, work = tmp_path / "environment", tmp_path / "work"

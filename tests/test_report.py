@@ -182,6 +182,7 @@ def test_junit_tells_the_outcomes_apart(report):
     tags = [[child.tag for child in case] for case in suite]
     assert tags == [[], ["skipped"], ["skipped"], ["failure"], ["error"]]
     assert [suite.get(n) for n in ("tests", "skipped", "failures", "errors")] == list("5211")
+    assert "skipped" not in ElementTree.parse("o.xml").getroot().attrib
     failure = suite.find("testcase/failure")
     assert (failure.get("message"), failure.text) == ("expected pass, got leak: why", "why\n3")
 

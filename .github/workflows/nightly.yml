@@ -85,6 +85,18 @@ jobs:
         env:
           UV_TORCH_BACKEND: cpu
 
+  newest-python:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/tox
+        with:
+          python-version: "3.15"
+      - run: tox -e py315
+
   report:
     needs: [plan, shard]
     if: ${{ !cancelled() && needs.plan.result == 'success' }}

@@ -1,6 +1,7 @@
 """`run --dataset`: the checks, answered as a diagnosis and not as a test run."""
 
 import argparse
+import signal
 from datetime import UTC, datetime
 
 from ..diagnose import text
@@ -20,6 +21,7 @@ def main(arguments: argparse.Namespace, request: Request) -> int:
             print(printable(line), flush=True)
 
     examination, started, interrupted = Examination(request, show), datetime.now(UTC), False
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So the answers so far are kept.
     try:
         examination.run()
     except KeyboardInterrupt:

@@ -5,6 +5,7 @@ import json
 import math
 import random
 import shlex
+import signal
 import time
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
@@ -48,6 +49,7 @@ def main(arguments: argparse.Namespace) -> int:
     print(f"Exploring for {arguments.seconds:g} s with --seed {seed}", flush=True)
     cells: list[CellResult] = []
     interrupted = False
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So the findings so far are kept.
     for group in groups:
         explorer = Explorer(group, _print_finding)
         progress = _Progress(group[0], explorer)

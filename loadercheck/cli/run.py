@@ -4,9 +4,7 @@ import argparse
 import os
 import re
 
-import psutil
-
-from ..plan import catalogue, matrix, options
+from ..plan import catalogue, machine, matrix, options
 from ..plan.cell import Cell
 from ..usage import UsageError
 from . import diagnosis
@@ -40,8 +38,8 @@ def main(arguments: argparse.Namespace) -> int:
     import pytest
 
     # A cell that waits for a deadlock to be called uses no core.
-    automatic = min(len(cells) // 3, 2 * (os.cpu_count() or 1), _MOST_JOBS)
-    automatic = min(automatic, psutil.virtual_memory().available // max(map(_bytes_of, cells)))
+    automatic = min(len(cells) // 3, 2 * machine.cores(), _MOST_JOBS)
+    automatic = min(automatic, machine.available_memory() // max(map(_bytes_of, cells)))
     jobs = automatic if arguments.jobs == "auto" else int(arguments.jobs)
     words = [
         *("-p", "loadercheck.plugin", "-p", "xdist.plugin", "-p", "timeout"),

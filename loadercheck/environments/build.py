@@ -5,7 +5,7 @@ import platform
 import sys
 import sysconfig
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path
 
@@ -31,6 +31,7 @@ class Recipe:
     pinned_needs: tuple[str, ...] = ()  # Added in front of what is there.
     resolved_on: str = ""  # The date, for a recipe that asks for the newest release.
     interpreter: str = ""  # A user's, in place of the one that runs loadercheck.
+    spare_python: str = ""  # Used if a need has no wheel for the one that runs loadercheck.
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,9 @@ def _attempt(recipe: Recipe) -> Environment | str:
         path += [_extra(recipe, python, need, exact=False) for need in missing]
         return Environment(python, tuple(path))
     except BuildError as error:
+        if recipe.spare_python:
+            spare = replace(recipe, python=recipe.spare_python, packages=("numpy",))
+            return _attempt(replace(spare, name="numpy", spare_python=""))
         return f"cannot build the environment {recipe.name}: {error}"
 
 
@@ -115,8 +119,9 @@ def _extra(recipe: Recipe, python: str, need: str, exact: bool) -> str:
     def build(root: Path) -> None:
         # A need's version is only a wish: an old Python takes the newest that it can run.
         wanted = Recipe(need, packages=(need if exact else name_of(need),), locked=(need,))
-        lock = resolve(wanted, python, root, "--no-deps")
-        index.uv("pip", "install", "--python", python, "--no-deps", "-r", lock, "--target", root)
+        options = ["--no-deps", "--only-binary=:all:"] if recipe.spare_python else ["--no-deps"]
+        lock = resolve(wanted, python, root, *options)
+        index.uv("pip", "install", "--python", python, *options, "-r", lock, "--target", root)
 
     version = recipe.python or recipe.interpreter or platform.python_version()
     key = [need, exact, version, sysconfig.get_platform()]

@@ -4,8 +4,11 @@ import ast
 import functools
 import os
 import re
+import ssl
 import subprocess
 import sys
+import tomllib
+from contextlib import suppress
 from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
@@ -63,24 +66,52 @@ def uv_variables(pip: dict[str, str]) -> dict[str, str]:
         "UV_HTTP_TIMEOUT": pip.get("timeout", pip.get("default-timeout", "")).partition(".")[0],
         "SSL_CLIENT_CERT": pip.get("client-cert"),
         "ALL_PROXY": pip.get("proxy"),
-        "UV_INDEX_STRATEGY": "unsafe-best-match",  # As pip does: every index counts alike.
+        # As pip does: every index counts alike. A variable would override the user's uv.toml.
+        "UV_INDEX_STRATEGY": None if _chooses_index_strategy() else "unsafe-best-match",
         "UV_CACHE_DIR": str(cache.section("downloads") / "uv"),
         "UV_PYTHON_DOWNLOADS": "never",
+        "UV_TLS_CA_STORE": "system,bundled",  # pip trusts both, and uv only the second.
     }
     variables = {name: value for name, value in translated.items() if value} | dict(os.environ)
-    if certificates := pip.get("cert"):
-        variables["SSL_CERT_DIR" if os.path.isdir(certificates) else "SSL_CERT_FILE"] = certificates
-    return variables
+    return variables | certificate_variables(pip)
+
+
+def certificate_variables(pip: dict[str, str]) -> dict[str, str]:
+    """The authorities that pip was told to trust. It reads two variables through requests."""
+    path = pip.get("cert") or os.getenv("REQUESTS_CA_BUNDLE") or os.getenv("CURL_CA_BUNDLE")
+    if not path:
+        return {}
+    if os.path.isdir(path):
+        return {"SSL_CERT_DIR": path}
+    # The file would replace the system's authorities, which pip goes on trusting.
+    system = ssl.get_default_verify_paths().capath
+    return {"SSL_CERT_FILE": path} | ({"SSL_CERT_DIR": system} if system else {})
+
+
+def _uv_files() -> list[Path]:
+    """The user's and the system's uv.toml."""
+    if named := os.getenv("UV_CONFIG_FILE"):
+        return [Path(named)]
+    folders = [os.getenv("XDG_CONFIG_HOME") or Path.home() / ".config", "/etc"]
+    folders += os.getenv("XDG_CONFIG_DIRS", "/etc/xdg").split(":")
+    return [file for folder in folders if os.path.exists(file := Path(folder, "uv", "uv.toml"))]
+
+
+def _chooses_index_strategy() -> bool:
+    for file in _uv_files():
+        with suppress(OSError, ValueError):  # uv says what is wrong with the file.
+            settings = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+            if "index-strategy" in settings or "index-strategy" in settings.get("pip", {}):
+                return True
+    return False
 
 
 def has_own_source() -> bool:
     """Whether the user has said where packages come from, to pip or perhaps to uv."""
-    folders = [os.getenv("XDG_CONFIG_HOME") or Path.home() / ".config", "/etc"]
-    folders += os.getenv("XDG_CONFIG_DIRS", "/etc/xdg").split(":")
     return (
         any(re.search("index|find-links", key) for key in pip_settings())
         or any(re.match("UV_.*(INDEX|FIND_LINKS|CONFIG_FILE|TORCH)", name) for name in os.environ)
-        or any(os.path.exists(Path(folder, "uv", "uv.toml")) for folder in folders)
+        or bool(_uv_files())
     )
 
 

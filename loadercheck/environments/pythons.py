@@ -43,6 +43,8 @@ def search_path(python: str) -> list[str]:
 
 
 def _install_from_conda_forge(version: str, prefix: Path) -> None:
+    from unittest.mock import patch
+
     import rattler
 
     async def install() -> None:
@@ -56,7 +58,8 @@ def _install_from_conda_forge(version: str, prefix: Path) -> None:
         await rattler.install(records, prefix, cache_dir=downloads, show_progress=False)
 
     try:
-        asyncio.run(install())
+        with patch.dict(os.environ, index.certificate_variables(index.pip_settings())):
+            asyncio.run(install())
     except Exception as error:
         raise BuildError(
             f"Python {version} is not installed, and conda-forge did not supply it: {error}"

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-import psutil
-
+from . import machine
 from .backends import BackendInfo
 
 
@@ -50,7 +49,7 @@ def decide(backend: BackendInfo, judges_dataset: bool) -> Policy:
     return replace(
         _BY_ROLE["own"],
         startup_seconds=600,
-        startup_bytes=psutil.virtual_memory().total * 3 // 4,
+        startup_bytes=machine.total_memory() * 3 // 4,
         idle_seconds=15,  # One sample may be a slow download.
         copies_a_process=2,  # A worker's copy of the dataset, and its pickle on the way there.
         private_shm=False,  # The dataset may live in /dev/shm.

@@ -2,6 +2,7 @@
 
 import functools
 import platform
+import sys
 import tomllib
 from dataclasses import replace
 from datetime import date
@@ -75,7 +76,8 @@ def for_backend(backend: BackendInfo, needs: tuple[str, ...], pins: Pins, newest
 def _base(backend: BackendInfo, pins: Pins, newest: bool) -> Recipe:
     setup = setup_for(backend, pins)
     if not setup.python and not pins:
-        return Recipe(backend.name)
+        # The old releases that twins and proofs pin have no wheels for a later Python.
+        return Recipe(backend.name, spare_python="3.11" if sys.version_info >= (3, 14) else "")
     moved = dict(pins)
     python = moved.pop("python", setup.python or _this_python())
     if backend.package in moved:

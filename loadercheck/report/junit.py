@@ -22,6 +22,7 @@ def render(results: Results) -> str:
         element.set("time", f"{results['run']['seconds']:.3f}")
         for attribute, tag in _COUNTED.items():
             element.set(attribute, str(len(suite.findall(f"testcase/{tag}"))))
+    del root.attrib["skipped"]  # The schema has it only on a suite.
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 

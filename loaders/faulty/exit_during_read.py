@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from typing import Any, Iterable, Iterator
 
 from loadercheck import twin
@@ -35,7 +36,8 @@ class WaitsForItsThread:
         return batch
 
     def __del__(self) -> None:
-        self.done.acquire()
+        while self.done.locked():  # From Python 3.15, acquire() raises at exit and does not wait.
+            time.sleep(0.5)
 
 
 @twin(verdict="hang", signature="(?s)at interpreter exit.* in __del__")

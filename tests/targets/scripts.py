@@ -87,7 +87,9 @@ def ends_its_pool_early():
 
 
 def leaves_a_process():
-    subprocess.Popen([sys.executable, "-c", "import threading; threading.Event().wait()"], start_new_session=True)
+    subprocess.Popen(
+        [sys.executable, "-c", "import threading; threading.Event().wait()"], start_new_session=True
+    )
 
 
 def leaves_shared_memory():
