@@ -2,16 +2,66 @@
 
 from __future__ import annotations
 
-from typing import Sequence
+import json
+from typing import Any, Mapping, Sequence, TypedDict
 
 FAILURES = ("wrong-data", "error", "hang", "crash", "leak", "orphan", "over-budget")
 VERDICTS = ("pass", *FAILURES, "unsupported", "setup-error")
 
 
+class _Found(TypedDict):
+    verdict: str
+    kind: str
+    text: str
+    facts: dict[str, Any]
+    amounts: dict[str, float]
+
+
+class FindingData(_Found, total=False):
+    """A finding as it is sent, stored and compared with known failures."""
+
+    cause: str  # The known failure that explains it.
+
+
 class Finding(Exception):
-    """Ends a cell with a verdict. The message becomes the diagnosis."""
+    """Ends a cell with a verdict. The message becomes the diagnosis.
+
+    kind: what went wrong, in a word. Without one, a known failure can match only the message.
+    amounts: how much went wrong. A known failure has to bound each that is not 0.
+    facts: words and numbers that a known failure may ask about, or use in a bound.
+
+        raise WrongData("lost 3 of 43", kind="samples", amounts={"lost": 3}, wanted=43)
+    """
 
     verdict: str
+    kind = ""
+
+    def __init__(
+        self,
+        *args: object,
+        kind: str = "",
+        amounts: Mapping[str, float] | None = None,
+        **facts: Any,
+    ) -> None:
+        super().__init__(*args)
+        self.kind, self.facts = kind, facts
+        self.amounts = {name: amount for name, amount in (amounts or {}).items() if amount}
+
+    def data(self) -> FindingData:
+        found = FindingData(
+            verdict=self.verdict,
+            kind=self.kind,
+            text=str(self).partition("\n")[0][:400],
+            facts=self.facts,
+            amounts=self.amounts,
+        )
+        plain: FindingData = json.loads(json.dumps(found, default=_plain))
+        return plain
+
+
+def _plain(value: Any) -> Any:
+    """A rule's numbers are often NumPy's."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 class WrongData(Finding):

@@ -27,8 +27,12 @@ def train(backend: Backend) -> None:
 
 
 def assert_no_traceback(trainer: Trainer) -> None:
-    if "Traceback" in trainer.output():
-        raise WrongError(f"Ctrl-C was handled, yet tracebacks were printed:\n\n{trainer.output()}")
+    output = trainer.output()
+    if "Traceback" in output:
+        text = f"Ctrl-C was handled, yet tracebacks were printed:\n\n{output}"
+        # Several workers print at once, so their tracebacks cannot be read line by line.
+        error = "KeyboardInterrupt" if "KeyboardInterrupt" in output else "another"
+        raise WrongError(text, kind="tracebacks", error=error, message="", frame="")
 
 
 @reproducer(

@@ -38,4 +38,5 @@ def delivered_batches_kept(backend: Backend) -> None:
     # A library with an allocator of its own shows only in resident memory.
     held = max(grown.get(NATIVE, 0), grown[RESIDENT]) + grown[SHARED]
     if held > count * 2**19 * 0.75:
-        raise Leak(f"memory in the parent grew by {held / 1e6:.0f} MB over {count} batches")
+        text = f"memory in the parent grew by {held / 1e6:.0f} MB over {count} batches"
+        raise Leak(text, kind="kept", amounts={"bytes_a_batch": held // count})

@@ -6,28 +6,33 @@ epoch's draws. Seeding each by its id alone fixes the repeats between workers, a
 
 import os
 import random
-import sys
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
-from loadercheck import Backend, reproducer
-from loadercheck.fixtures.draws import SignedDrawing, assert_distinct, signed_draws_of
+from loadercheck import Backend, Unsupported, reproducer
+from loadercheck.fixtures.draws import (
+    GENERATORS,
+    SignedDrawing,
+    assert_distinct,
+    generators_in_use,
+    signed_draws_of,
+)
 from loadercheck.fixtures.epochs import epoch
 from loadercheck.runtime import procfs
 
 
-def python_draw() -> float:
-    return random.random()
-
-
-def numpy_draw() -> float:
-    return np.random.random()
-
-
-def torch_draw() -> float:
-    import torch
-
-    return float(torch.rand(()))
+def assert_fresh(backend: Backend, source: str, **options: Any) -> None:
+    dataset = SignedDrawing(32, GENERATORS[source])
+    loader = backend.loader(dataset, batch_size=4, **options)
+    first = signed_draws_of(epoch(backend, loader, 0), dataset)
+    lasting = procfs.workers_below(os.getpid())
+    second = signed_draws_of(epoch(backend, loader, 1), dataset)
+    # A lasting worker that makes another's draw shares its seed, which is another fault.
+    own = {draw for pid, draw in second if pid not in lasting or (pid, draw) in first}
+    earlier = {draw for _, draw in first}
+    assert_distinct([*earlier, *own], f"from {source} across epochs", source=source)
 
 
 @reproducer(
@@ -42,14 +47,9 @@ def torch_draw() -> float:
 def draws_repeat_each_epoch(backend: Backend) -> None:
     random.seed(backend.seed)
     np.random.seed(backend.seed)
-    for source, draw in (("random", python_draw), ("NumPy", numpy_draw), ("torch", torch_draw)):
-        if source == "torch" and "torch" not in sys.modules:
-            break  # Only a loader that has imported torch by now could seed it.
-        dataset = SignedDrawing(32, draw)
-        loader = backend.loader(dataset, batch_size=4)
-        first = signed_draws_of(epoch(backend, loader, 0), dataset)
-        lasting = procfs.workers_below(os.getpid())
-        second = signed_draws_of(epoch(backend, loader, 1), dataset)
-        # A lasting worker that makes another's draw shares its seed, which is another fault.
-        own = {one for pid, one in second if pid not in lasting or (pid, one) in first}
-        assert_distinct([*{one for _, one in first}, *own], f"from {source} across epochs")
+    for source in generators_in_use():
+        assert_fresh(backend, source)
+    # Some libraries seed their workers only when they are given a seed.
+    with suppress(Unsupported):
+        for source in generators_in_use():
+            assert_fresh(backend, source, seed=backend.seed)

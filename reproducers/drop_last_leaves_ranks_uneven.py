@@ -10,7 +10,7 @@ from functools import partial
 from operator import length_hint
 
 from loadercheck import Backend, WrongData, reproducer
-from loadercheck.fixtures.checks import numbers_of
+from loadercheck.fixtures.checks import numbers_of, uneven_steps
 from loadercheck.fixtures.datasets import Numbered
 from loadercheck.fixtures.epochs import epoch, on_each_rank
 
@@ -33,6 +33,6 @@ def drop_last_leaves_ranks_uneven(backend: Backend) -> None:
     for length in (24 * (backend.workers + 1) - 1, 30 * (backend.workers + 1) - 1):
         steps = on_each_rank(backend, partial(steps_of, backend, Numbered(length)), ranks=3)
         if len(set(steps)) > 1 or not steps[0]:
-            raise WrongData(f"the ranks took {steps} steps")
+            raise uneven_steps(steps)
         if 4 * steps[0] > length // 2:
             raise WrongData(f"each of 3 ranks got {4 * steps[0]} of {length} samples")

@@ -23,6 +23,7 @@ def held_batches_exhaust_descriptors(backend: Backend) -> None:
     before = of_this_process()[DESCRIPTORS]
     kept = list(backend.loader(dataset, batch_size=4))
     grown = of_this_process()[DESCRIPTORS] - before
-    if grown > 100 + 8 * backend.workers:
-        raise Leak(f"descriptors in the parent grew by {grown} for {len(kept)} batches kept")
     assert_each_once(kept, dataset)
+    if grown > 100 + 8 * backend.workers:
+        text = f"descriptors in the parent grew by {grown} for {len(kept)} batches kept"
+        raise Leak(text, kind="kept", amounts={"descriptors": grown}, batches=len(kept))

@@ -6,7 +6,7 @@ Writing samples into a batch that was allocated beforehand broadcasts a single v
 import numpy as np
 
 from loadercheck import Backend, WrongData, reproducer
-from loadercheck.fixtures.checks import as_array
+from loadercheck.fixtures.checks import as_array, wrong_count
 from loadercheck.fixtures.datasets import Array
 from loadercheck.fixtures.faults import Failing, loader_of
 
@@ -28,6 +28,7 @@ def mismatched_sample_broadcast(backend: Backend) -> None:
     if [21.0] * dataset.width in rows:
         raise WrongData(f"corrupt sample 21: [21.0] was broadcast to {dataset.width} values")
     if len(rows) != len(dataset):
-        raise WrongData(f"the epoch ended with no error after {len(rows)} of 64 samples")
+        text = f"the epoch ended with no error after {len(rows)} of 64 samples"
+        raise wrong_count(text, len(rows), len(dataset), kind="error_swallowed")
     if [21.0] not in rows:
         raise WrongData("corrupt sample 21: [21.0] was changed to fit")

@@ -26,4 +26,5 @@ def global_draw() -> float:
 def numpy_seed_shared(backend: Backend) -> None:
     np.random.seed(backend.seed)  # As a training script does.
     dataset = Drawing(16 * backend.workers, global_draw, Meeting())
-    assert_distinct(draws_of(backend.loader(dataset, batch_size=4), dataset), "across workers")
+    draws = draws_of(backend.loader(dataset, batch_size=4), dataset)
+    assert_distinct(draws, "across workers", source="NumPy")

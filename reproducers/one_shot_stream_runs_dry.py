@@ -32,4 +32,5 @@ def one_shot_stream_runs_dry(backend: Backend) -> None:
     except Exception:
         return
     if not 0 < counts[0] <= counts[1]:
-        raise WrongData(f"the epochs had {counts[0]} and {counts[1]} samples, with no error")
+        text = f"the epochs had {counts[0]} and {counts[1]} samples, with no error"
+        raise WrongData(text, kind="runs_dry", amounts={"lost_in_first": max(32 - counts[0], 0)})

@@ -29,6 +29,7 @@ def persistent_workers_miss_epoch(backend: Backend) -> None:
         assert_numbers(orders[-1], range(len(dataset)))
         workers.append(set(procfs.workers_below(os.getpid())))
     if orders[0] == orders[1] or orders[1] == orders[2]:
-        raise WrongData(f"two epochs have the same order, which begins {orders[1][:8]}")
+        text = f"two epochs have the same order, which begins {orders[1][:8]}"
+        raise WrongData(text, kind="one_order", given="two epochs")
     if not set.intersection(*workers):
         raise Unsupported("no worker process outlasted an epoch", lacks="persistent_workers")

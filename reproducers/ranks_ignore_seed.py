@@ -25,4 +25,5 @@ def ranks_ignore_seed(backend: Backend) -> None:
     )
     assert_shuffled(first[:32])
     if first == second:
-        raise WrongData(f"two seeds gave one order, which begins {first[:8]}")
+        text = f"two seeds gave one order, which begins {first[:8]}"
+        raise WrongData(text, kind="one_order", given="two seeds")

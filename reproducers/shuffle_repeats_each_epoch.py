@@ -22,4 +22,5 @@ def shuffle_repeats_each_epoch(backend: Backend) -> None:
     for order in orders:
         assert_numbers(order, range(len(dataset)))
     if orders[0] == orders[1]:
-        raise WrongData(f"two epochs have the same order, which begins {orders[0][:8]}")
+        text = f"two epochs have the same order, which begins {orders[0][:8]}"
+        raise WrongData(text, kind="one_order", given="two epochs")

@@ -28,6 +28,8 @@ def shuffle_seed_ignored(backend: Backend) -> None:
 
     first, again, other = order(1), order(1), order(2)
     if first != again:
-        raise WrongData(f"one seed gave two orders: {first[:8]} and {again[:8]}")
+        text = f"one seed gave two orders: {first[:8]} and {again[:8]}"
+        raise WrongData(text, kind="two_orders", given="one seed")
     if first == other:
-        raise WrongData(f"two seeds gave one order: {first[:8]}")
+        text = f"two seeds gave one order: {first[:8]}"
+        raise WrongData(text, kind="one_order", given="two seeds")

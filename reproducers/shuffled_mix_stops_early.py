@@ -24,7 +24,8 @@ def shuffled_mix_stops_early(backend: Backend) -> None:
         mix = backend.mix(sources, weights=(1, 1), batch_size=4, repeat=True, shuffle=shuffle)
         numbers = numbers_of(mix, whole)
         if lost := set(range(len(whole))) - set(numbers):
-            raise WrongData(f"with shuffle={shuffle}, the mix ended {len(lost)} samples early")
+            text = f"with shuffle={shuffle}, the mix ended {len(lost)} samples early"
+            raise WrongData(text, kind="samples", amounts={"lost": len(lost)}, shuffled=shuffle)
         if len(numbers) == len(whole):
             raise WrongData(f"with shuffle={shuffle}, the short source was not repeated")
     assert_shuffled([number for number in numbers if number >= 16])

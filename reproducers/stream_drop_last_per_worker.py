@@ -3,8 +3,8 @@
 Where each worker batches its own share, each drops its own remainder, up to the whole dataset.
 """
 
-from loadercheck import Backend, Unsupported, WrongData, reproducer
-from loadercheck.fixtures.checks import numbers_of
+from loadercheck import Backend, Unsupported, reproducer
+from loadercheck.fixtures.checks import numbers_of, wrong_count
 from loadercheck.fixtures.datasets import Numbered, Stream
 
 
@@ -24,4 +24,5 @@ def stream_drop_last_per_worker(backend: Backend) -> None:
     if len(numbers) != len(set(numbers)):
         raise Unsupported("the loader does not divide a stream", lacks="divided_stream")
     if len(numbers) != 16:
-        raise WrongData(f"drop_last left {len(numbers)} of 24 samples, not one batch of 16")
+        text = f"drop_last left {len(numbers)} of 24 samples, not one batch of 16"
+        raise wrong_count(text, len(numbers), 16)

@@ -8,8 +8,8 @@ from functools import partial
 
 import numpy as np
 
-from loadercheck import Backend, WrongData, reproducer
-from loadercheck.fixtures.checks import samples_of
+from loadercheck import Backend, reproducer
+from loadercheck.fixtures.checks import samples_of, wrong_count
 from loadercheck.fixtures.datasets import Array
 from loadercheck.fixtures.faults import Failing, healthy_epoch
 from loadercheck.fixtures.sync import Flag
@@ -44,7 +44,8 @@ def timeout_ignored(backend: Backend) -> None:
             if time.monotonic() - started < timeout:
                 raise
         else:
-            raise WrongData(f"the epoch ended with no error after {count} of 64 samples")
+            text = f"the epoch ended with no error after {count} of 64 samples"
+            raise wrong_count(text, count, 64, kind="error_swallowed")
         finally:
             released.set()  # A thread cannot be killed, and has to be let go.
         if dataset.reached.is_set():

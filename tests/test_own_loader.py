@@ -27,7 +27,7 @@ def test_a_drafted_hang_covers_no_other_hang(command):
     words = ("short_last_batch", "--backend=mine:Loader", "--workers=0")
     (command.folder / "mine.py").write_text("from waiting import Blocks as Loader\n")
     command.run(*words, "--write-expectations=known.toml")
-    assert "in await_a_batch" in (command.folder / "known.toml").read_text()
+    assert "waiting.py:await_a_batch" in (command.folder / "known.toml").read_text()
     assert command.run(*words, "--expectations=known.toml").status == 0
     (command.folder / "mine.py").write_text("from waiting import BlocksElsewhere as Loader\n")
     assert command.run(*words, "--expectations=known.toml").status == 1

@@ -1,17 +1,23 @@
 """The rules and the standing sets, with no loader."""
 
+import re
+from dataclasses import replace
 from itertools import combinations, product
 
 import pytest
 
-from loadercheck import WrongData
 from loadercheck.fixtures.scenarios import Scenario, Step, rules, standing, trials
 from loadercheck.fixtures.scenarios.history import Epoch
+from loadercheck.fixtures.scenarios.player import actions
 
 
 def history(*ranks, length=None):
     """Each rank is a list of epochs, and each epoch a list of batches."""
     return [[Epoch(batches, ended=True, length=length) for batches in rank] for rank in ranks]
+
+
+def said(findings):
+    return "\n".join(map(str, findings))
 
 
 @pytest.mark.parametrize(
@@ -33,31 +39,42 @@ def history(*ranks, length=None):
 )
 def test_each_once(settings, ranks, complaint):
     arguments = Scenario(5, 2, **settings), history(*([batches] for batches in ranks))
-    if complaint is None:
-        assert rules.each_once(*arguments)
-    else:
-        with pytest.raises(WrongData, match=complaint):
-            rules.each_once(*arguments)
+    findings = rules.each_once(*arguments)
+    assert findings == [] if complaint is None else re.search(complaint, said(findings))
+
+
+def test_a_failure_in_one_epoch_hides_none_in_the_next():
+    epochs = [[[0, 1], [2, 0]], [[1]]]
+    findings = rules.each_once(Scenario(3, 2, steps=(Step(),) * 2), history(epochs))
+    assert [(finding.facts["epoch"], finding.amounts) for finding in findings] == [
+        (1, {"repeated": 1}),
+        (2, {"lost": 2}),
+    ]
 
 
 def test_equal_steps_are_asked_for_only_where_they_can_be_had():
-    with pytest.raises(WrongData, match=r"took \[2, 1\] steps"):
-        rules.equal_steps(Scenario(5, 2, ranks=2), history([[[0, 2], [4]]], [[[1, 3]]]))
-    assert rules.equal_steps(Scenario(5, 2, ranks=2), history([[[0, 2], [4]]], [[[1], [3]]]))
-    assert not rules.equal_steps(Scenario(3, 1, ranks=2), history([[[0], [2]]], [[[1]]]))
+    scenario = Scenario(5, 2, ranks=2)
+    [uneven] = rules.equal_steps(scenario, history([[[0, 2], [4]]], [[[1, 3]]]))
+    assert (str(uneven), uneven.amounts) == (
+        "the ranks took [2, 1] steps in epoch 1",
+        {"spread": 1},
+    )
+    assert rules.equal_steps(scenario, history([[[0, 2], [4]]], [[[1], [3]]])) == []
+    assert rules.equal_steps(Scenario(3, 1, ranks=2), history([[[0], [2]]], [[[1]]])) is None
 
 
 def test_ranks_that_all_get_every_sample_never_earn_equal_steps():
-    assert not rules.equal_steps(Scenario(3, 3, ranks=2), history([[[0, 1, 2]]], [[[0, 1, 2]]]))
-    with pytest.raises(WrongData, match="each rank got all 3"):
-        rules.equal_steps(Scenario(3, 2, ranks=2), history([[[0, 1], [2]]], [[[0, 1], [2]]]))
+    padded = history([[[0, 1, 2]]], [[[0, 1, 2]]])
+    assert rules.equal_steps(Scenario(3, 3, ranks=2), padded) is None
+    undivided = history([[[0, 1], [2]]], [[[0, 1], [2]]])
+    assert "each rank got all 3" in said(rules.equal_steps(Scenario(3, 2, ranks=2), undivided))
 
 
 def test_the_length_is_the_number_of_steps():
-    assert rules.equal_steps(Scenario(3, 2), history([[[0, 1], [2]]], length=2))
-    assert not rules.equal_steps(Scenario(3, 2), history([[[0, 1], [2]]]))
-    with pytest.raises(WrongData, match=r"len\(\) is 1, and epoch 1 has 2"):
-        rules.equal_steps(Scenario(3, 2), history([[[0, 1], [2]]], length=1))
+    assert rules.equal_steps(Scenario(3, 2), history([[[0, 1], [2]]], length=2)) == []
+    assert rules.equal_steps(Scenario(3, 2), history([[[0, 1], [2]]])) is None
+    findings = rules.equal_steps(Scenario(3, 2), history([[[0, 1], [2]]], length=1))
+    assert said(findings) == "len() is 1, and epoch 1 has 2 batches"
 
 
 def test_a_resumed_run_has_the_same_samples_and_with_a_seed_the_same_order():
@@ -65,16 +82,15 @@ def test_a_resumed_run_has_the_same_samples_and_with_a_seed_the_same_order():
         Scenario(4, 2, "shuffle", seeded, steps=(Step(saves=(1,)),)) for seeded in (False, True)
     )
     whole, other = history([[[3, 1], [0, 2]]]), history([[[1, 0], [2, 3]]])
-    assert rules.resumes(seeded, whole, whole)
-    assert rules.resumes(unseeded, other, whole)
-    with pytest.raises(WrongData, match="another order in epoch 1: batch 1 is"):
-        rules.resumes(seeded, other, whole)
-    with pytest.raises(WrongData, match=r"lost 1 \(2\), repeated 1 \(3\)"):
-        rules.resumes(unseeded, history([[[3, 1], [0, 3]]]), whole)
+    assert rules.resumes(seeded, whole, whole) == []
+    assert rules.resumes(unseeded, other, whole) == []
+    assert "another order in epoch 1: batch 1 is" in said(rules.resumes(seeded, other, whole))
+    findings = rules.resumes(unseeded, history([[[3, 1], [0, 3]]]), whole)
+    assert said(findings) == "lost 1 (2), repeated 1 (3) in epoch 1"
 
 
 def test_a_run_that_saves_nothing_is_not_tried_for_resuming():
-    assert not trials.resumes(None, Scenario(4))
+    assert trials.resumes(None, Scenario(4)) is None
 
 
 def test_two_short_shuffles_may_agree_by_chance():
@@ -82,21 +98,30 @@ def test_two_short_shuffles_may_agree_by_chance():
         epochs = history([[[number] for number in range(count)]] * 2)
         return rules.different_orders(Scenario(count, steps=(Step(),) * 2), epochs, None, "epochs")
 
-    assert not twice(rules.ENOUGH_TO_SHUFFLE - 1)
-    with pytest.raises(WrongData, match="epochs gave one order"):
-        twice(rules.ENOUGH_TO_SHUFFLE)
+    assert twice(rules.ENOUGH_TO_SHUFFLE - 1) is None
+    assert "epochs gave one order" in said(twice(rules.ENOUGH_TO_SHUFFLE))
 
 
-def test_repeated_draws_are_placed():
-    a, b, c = ((0.1, n, 0.2, n) for n in range(3))
-    assert rules.fresh_draws([[Epoch(draws=[a]), Epoch(draws=[b])], [Epoch(draws=[c])]])
+def test_repeated_draws_are_placed_for_each_generator():
+    a, b, c = ({"NumPy": (0.1, n), "torch": (0.2, n)} for n in range(3))
+    assert rules.fresh_draws([[Epoch(draws=[a]), Epoch(draws=[b])], [Epoch(draws=[c])]]) == []
     for where, ranks in {
         "workers": [[Epoch(draws=[a, a])]],
         "epochs": [[Epoch(draws=[a]), Epoch(draws=[a])]],
         "ranks": [[Epoch(draws=[a])], [Epoch(draws=[a])]],
     }.items():
-        with pytest.raises(WrongData, match=f"repeat across {where}$"):
-            rules.fresh_draws(ranks)
+        assert said(rules.fresh_draws(ranks)).splitlines() == [
+            f"draws from {source} repeat across {where}" for source in a
+        ]
+
+
+@pytest.mark.parametrize("persistent", [False, True])
+def test_an_abrupt_scenario_never_waits_for_the_prefetch(persistent):
+    steps = (Step("break"), Step("error"), Step())
+    calm = Scenario(8, order="shuffle", seeded=True, persistent=persistent, steps=steps)
+    waits = [action for action in actions(calm) if action[0].startswith("let_")]
+    assert len(waits) == 2
+    assert actions(replace(calm, abrupt=True)) == [a for a in actions(calm) if a not in waits]
 
 
 @pytest.mark.parametrize("rule", standing.FACTORS)

@@ -5,13 +5,15 @@ from __future__ import annotations
 import traceback
 from typing import Callable
 
-from ..runtime import evidence
+from ..runtime import cell, evidence
 from ..verdicts import Finding, Unsupported
 
 
 def of_finding(finding: Finding) -> tuple[str, str]:
     if isinstance(finding, Unsupported):
         evidence.lacking(finding.lacks or (str(finding),))
+    if finding.kind:
+        cell.emit("finding", **finding.data())
     return finding.verdict, str(finding)
 
 

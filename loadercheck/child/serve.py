@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
 from typing import Any, Callable
 
 from loadercheck.fixtures.scenarios.scenario import Scenario
@@ -40,7 +39,6 @@ def serve(backend: Backend) -> None:
             outcome = session.attempt(asked["rule"], scenario)
         except Unsupported as lacking:
             outcome = Outcome(scenario, "unsupported", str(lacking))
-        played = {**outcome._asdict(), "scenario": asdict(outcome.scenario)}
-        return {**played, "left_out": sorted(+session.left_out)}
+        return {**outcome.to_json(), "left_out": sorted(+session.left_out)}
 
     answer_with(attempt)

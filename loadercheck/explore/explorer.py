@@ -3,7 +3,7 @@
 import itertools
 import time
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from loadercheck.fixtures.scenarios import Scenario
 from loadercheck.fixtures.scenarios.session import Outcome
@@ -73,7 +73,7 @@ class Explorer:
         ]
 
     def _result(self, cell: Cell, judgement: Judgement, *failed: Outcome) -> CellResult:
-        events = [{**one._asdict(), "scenario": asdict(one.scenario)} for one in failed]
+        events = [outcome.to_json() for outcome in failed]
         policy = replace(cell.policy, may_be_unsupported=True)
         record = replace(self.record, scenarios=events, seconds=self.seconds / len(self.cells))
         result = execute.result_of(replace(cell, known=(), policy=policy), judgement, record)

@@ -28,6 +28,6 @@ class RemoteSession(Remote):
             verdict, diagnosis, _ = judge(answer, kills=True)
             if verdict in ("setup-error", "pass", "unsupported"):
                 raise SetupError(diagnosis)
-            return Outcome(scenario, verdict, diagnosis)
+            return outcome_of(Outcome(scenario, verdict, diagnosis).to_json())
         self.left_out.update(answer["left_out"])
         return outcome_of(answer)

@@ -11,9 +11,8 @@ from loadercheck.fixtures.scenarios import Scenario
 from loadercheck.fixtures.scenarios.session import Outcome
 
 from ..plan.cell import Cell
-from ..run.scenarios import explains
-from ..run.signatures import signature
-from ..verdicts import FAILURES
+from ..run.scenarios import unexplained
+from ..run.signatures import Identity, identity
 from .strategies import scenarios
 
 # Counts, and not seconds, so that a seed gives the same search on any machine.
@@ -45,11 +44,13 @@ class Search:
         self.known = [known for known in (*cell.known, *stops) if known.holds_for(versions)]
         self.attempt = attempt
         self.outcomes: dict[Scenario, Outcome] = {}
-        self.findings: dict[tuple[str, str], Outcome] = {}
+        self.findings: dict[Identity, Outcome] = {}
 
     @property
-    def judged(self) -> set[Outcome]:
-        return {one for one in self.outcomes.values() if one.verdict != "unsupported"}
+    def judged(self) -> list[Outcome]:
+        """Scenarios that came to the same once a lacking setting was left out count once."""
+        played = {outcome.scenario: outcome for outcome in self.outcomes.values()}
+        return [outcome for outcome in played.values() if outcome.verdict != "unsupported"]
 
     def turn(self, seed: int, deadline: float) -> Outcome | None:
         """A few scenarios, and the smallest form of a new failure if there is one among them."""
@@ -66,14 +67,14 @@ class Search:
         )
         @hypothesis.given(scenarios(self.rule))
         def holds(scenario: Scenario) -> None:
-            slow = sum(one.verdict in ("hang", "leak") for one in set(failures))
-            if time.monotonic() > deadline or slow >= _MOST_SLOW_FAILURES:
+            slow = {failed.scenario for failed in failures if failed.verdict in ("hang", "leak")}
+            if time.monotonic() > deadline or len(slow) >= _MOST_SLOW_FAILURES:
                 raise _Enough
             if scenario not in self.outcomes:
                 self.outcomes[scenario] = self.attempt(self.rule, scenario)
-            outcome = self.outcomes[scenario]
-            if self._is_new(outcome) and _kind(outcome) == _kind([*failures, outcome][0]):
-                failures.append(outcome)
+            new = self._new_in(self.outcomes[scenario])
+            if new and _kind(new) == _kind([*failures, new][0]):
+                failures.append(new)
                 raise _Found
 
         with suppress(_Enough, _Found):
@@ -83,11 +84,10 @@ class Search:
         self.findings[_kind(failures[-1])] = failures[-1]
         return failures[-1]
 
-    def _is_new(self, outcome: Outcome) -> bool:
-        if outcome.verdict not in FAILURES or _kind(outcome) in self.findings:
-            return False
-        return not any(explains(known, outcome) for known in self.known)
+    def _new_in(self, outcome: Outcome) -> Outcome | None:
+        new = unexplained(self.known, outcome, self.cell.workers)
+        return new if new and _kind(new) not in self.findings else None
 
 
-def _kind(outcome: Outcome) -> tuple[str, str]:
-    return outcome.verdict, signature(outcome.verdict, outcome.complaint)
+def _kind(outcome: Outcome) -> Identity:
+    return identity(outcome.findings[0])

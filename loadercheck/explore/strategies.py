@@ -52,4 +52,5 @@ def scenarios(draw: st.DrawFn, rule: str) -> Scenario:
         ranks=ranks,
         new_process=saves and not alone and draw(st.booleans()),
         steps=tuple(steps),
+        abrupt=any(step.ends in ("break", "error") for step in steps) and draw(st.booleans()),
     )

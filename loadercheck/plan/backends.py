@@ -1,5 +1,6 @@
 """What the host knows of a backend: its TOML file. Only a cell imports the adapter."""
 
+import functools
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -82,7 +83,7 @@ def load(name: str, reproducers: Collection[str]) -> BackendInfo:
     table.allow(
         *("summary", "role", "adapter", "package", "start_methods", "polls_every", "workers_from"),
         *("like", "environment", "lacks", "setting", "workarounds"),
-        *("known", "inherits", "not_inherited", "proof"),
+        *("cause", "known", "inherits", "not_inherited", "proof"),
     )
     base = (
         load(table.choice("inherits", names()), reproducers) if "inherits" in table.values else None
@@ -104,16 +105,24 @@ def load(name: str, reproducers: Collection[str]) -> BackendInfo:
         lacks=table.texts("lacks"),
         settings=settings + (base.settings if base else ()),
         workarounds=table.texts("workarounds"),
-        known=expectations.read_entries(table, reproducers) + _inherited(table, base),
+        known=expectations.read_entries(table, reproducers, _causes()) + _inherited(table, base),
         proofs=tuple(_proof(entry, reproducers) for entry in table.entries("proof")),
     )
 
 
+@functools.cache
+def _causes() -> expectations.Causes:
+    """Those that several backends share."""
+    table = Table.read(FOLDER / "causes.toml")
+    table.allow("cause")
+    return expectations.read_causes(table)
+
+
 def _inherited(table: Table, base: BackendInfo | None) -> tuple[Known, ...]:
     entries = base.known if base else ()
-    failing = {known.reproducer for known in entries}
-    left_out = table.choices("not_inherited", failing, required=False)
-    return tuple(known for known in entries if known.reproducer not in left_out)
+    named = {name for known in entries for name in (known.reproducer, known.cause) if name}
+    left_out = set(table.choices("not_inherited", named, required=False))
+    return tuple(known for known in entries if not {known.reproducer, known.cause} & left_out)
 
 
 def _setting(entry: Table, reproducers: Collection[str]) -> Setting:

@@ -27,6 +27,7 @@ class Cell:
     proves: Literal["", "fails", "passes"] = ""
     settled: tuple[str, str] | None = None  # A verdict and its reason that need no process.
     symptom_matched: bool = False  # Scenario by scenario, and so not against the whole diagnosis.
+    stale: tuple[Known, ...] = ()  # Entries that explained nothing in the scenarios that ran.
 
     @property
     def label(self) -> str:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,19 +16,26 @@ from loadercheck.fixtures.scenarios.scenario import ORDERS, Scenario
 
 from ..declare import START_METHODS
 from ..usage import unknown
-from ..verdicts import FAILURES
+from ..verdicts import FAILURES, FindingData
+from . import bounds
 from .tables import Table
 
 FORMAT = 1
 UPSTREAM = ("bug", "documented", "unreported")
 METHODS = (*START_METHODS, "threads")
+_REGEX_FACTS = ("message", "printed")
+_COMPARISON = re.compile(r"([<>]=?|[=!]=)\d+(,([<>]=?|[=!]=)\d+)*")
+_SOURCE = ("upstream", "url")
+
+Pairs = tuple[tuple[str, Any], ...]
+Causes = Mapping[str, Mapping[str, Any]]
 
 
 @dataclass(frozen=True)
 class Known:
     reproducer: str
     verdict: str
-    signature: str
+    signature: str  # A regex for the whole diagnosis. It may be empty if there is a `finding`.
     upstream: str
     url: str = ""
     note: str = ""
@@ -36,7 +43,11 @@ class Known:
     versions: tuple[str, ...] = ()
     workers: str | tuple[int, ...] = ""
     start_methods: tuple[str, ...] = ()
-    when: tuple[tuple[str, Any], ...] = ()  # The traits of the scenarios in which it holds.
+    when: Pairs = ()  # The traits of the scenarios in which it holds.
+    finding: Pairs = ()  # The kind and the facts of the findings that it explains.
+    at_most: Pairs = ()  # A bound for each amount. One that has none must be 0.
+    cause: str = ""
+    place: str = field(default="", compare=False)  # Its file and line.
 
     def covers(self, backend: str, workers: int, start_method: str) -> bool:
         if isinstance(self.workers, str):
@@ -53,10 +64,63 @@ class Known:
     def holds_for(self, versions: Mapping[str, str]) -> bool:
         return all(satisfied(requirement, versions) for requirement in self.versions)
 
+    def objection(self, found: FindingData, diagnosis: str, numbers: Mapping[str, Any]) -> str:
+        """Why this entry does not explain the finding. Empty if it does.
+
+        numbers: what a bound may use beside the finding's own, such as `workers` and `ranks`.
+        """
+        if found["verdict"] != self.verdict:
+            return f"the verdict is {found['verdict']}"
+        if not re.search(self.signature, diagnosis):
+            return "the signature does not match"
+        if not self.finding:
+            return ""
+        facts = {**found["facts"], "kind": found["kind"]}
+        for name, wanted in self.finding:
+            if not _fact_matches(name, facts, wanted):
+                return f"{name} is {facts[name]!r}" if name in facts else f"it has no {name}"
+        return self._excess(found, numbers)
+
+    def _excess(self, found: FindingData, numbers: Mapping[str, Any]) -> str:
+        limits = dict.fromkeys(found["amounts"], "0") | dict(self.at_most)
+        known = dict.fromkeys(limits, 0) | {**numbers, **found["facts"], **found["amounts"]}
+        values = {name: value for name, value in known.items() if isinstance(value, int | float)}
+        for name, bound in limits.items():
+            try:
+                limit = bounds.evaluate(bound, values)
+                if values[name] > limit:
+                    return f"{name} is {values[name]:,}, and the entry allows {limit:,}"
+            except KeyError as missing:
+                return f"the bound of {name} needs the number {missing}, which the finding lacks"
+            except ZeroDivisionError:
+                return f"the bound of {name} divides by 0"
+        return ""
+
+    @property
+    def symptom(self) -> str:
+        """What it matches, in a line."""
+        facts = [f"{name} {wanted}" for name, wanted in self.finding]
+        limits = [f"{name} at most {bound}" for name, bound in self.at_most]
+        return ", ".join(filter(None, [self.signature, *facts, *limits]))
+
+    def named_in(self, found: FindingData) -> FindingData:
+        return {**found, "cause": self.cause or self.url or self.note or self.symptom}
+
+
+def _fact_matches(name: str, facts: Mapping[str, Any], wanted: Any) -> bool:
+    if name == "frame":  # Any on the stack will do.
+        return any(_matches(frame, wanted) for frame in facts.get("frames", ()))
+    if name not in facts:
+        return False
+    if name in _REGEX_FACTS:
+        lines = facts[name] if isinstance(facts[name], list) else [facts[name]]
+        return any(re.search(wanted, str(line)) for line in lines)
+    return _matches(facts[name], wanted)
+
 
 def _matches(value: object, wanted: object) -> bool:
-    if isinstance(wanted, str) and not isinstance(value, str):
-        return SpecifierSet(wanted).contains(str(value))
+    if isinstance(wanted, str) and type(value) is int:
+        return bool(_COMPARISON.fullmatch(wanted)) and SpecifierSet(wanted).contains(str(value))
     return value in (wanted if isinstance(wanted, tuple) else (wanted,))
 
 
@@ -74,23 +138,49 @@ def read_file(path: Path, reproducers: Collection[str]) -> tuple[Known, ...]:
     table = Table.read(path)
     if table.get("format", int, FORMAT) != FORMAT:
         table.fail("format", f"this loadercheck reads format {FORMAT}: upgrade it")
-    table.allow("format", "known")
+    table.allow("format", "cause", "known")
     return read_entries(table, reproducers)
 
 
-def read_entries(table: Table, reproducers: Collection[str]) -> tuple[Known, ...]:
+_KEYS = [name for name in Known.__dataclass_fields__ if name != "place"]
+
+
+def read_causes(table: Table) -> Causes:
+    """Each `[cause.NAME]`: a source, and the keys that its entries have unless they set them."""
+    causes = table.get("cause", dict, {})
+    for name in causes:
+        table.inner("cause", name).allow(*(key for key in _KEYS if key != "cause"))
+    return causes
+
+
+def read_entries(
+    table: Table, reproducers: Collection[str], shared: Causes | None = None
+) -> tuple[Known, ...]:
+    causes = {**(shared or {}), **read_causes(table)}
     known: list[Known] = []
     for entry in table.entries("known"):
-        entry.allow(*Known.__dataclass_fields__)
+        entry.allow(*_KEYS)
+        if "cause" in entry.values:
+            entry = _with_cause(entry, causes[entry.choice("cause", causes)])
         known += [_known(entry, name) for name in entry.choices("reproducer", reproducers)]
     return tuple(known)
+
+
+def _with_cause(entry: Table, cause: Mapping[str, Any]) -> Table:
+    for key in _SOURCE:
+        if key in entry.values:
+            entry.fail(key, f"an entry has the {key} of its cause: remove this line")
+    values = {**cause, **entry.values}
+    if "note" in cause and "note" in entry.values:
+        values["note"] = f"{cause['note']} {entry.get('note', str)}"
+    return replace(entry, values=values)
 
 
 def _known(entry: Table, reproducer: str) -> Known:
     known = Known(
         reproducer=reproducer,
         verdict=entry.choice("verdict", FAILURES),
-        signature=_signature(entry),
+        signature=_regex(entry, "signature", entry.get("signature", str, "")),
         upstream=entry.choice("upstream", UPSTREAM, "unreported"),
         url=entry.get("url", str, ""),
         note=entry.get("note", str, ""),
@@ -99,23 +189,55 @@ def _known(entry: Table, reproducer: str) -> Known:
         workers=_workers(entry),
         start_methods=start_methods(entry),
         when=_when(entry),
+        finding=_finding(entry),
+        at_most=_at_most(entry),
+        cause=entry.get("cause", str, ""),
+        place=entry.place,
     )
+    if not known.signature and not known.finding:
+        entry.fail("finding", "this entry needs signature = ... or finding = { kind = ... }")
     if known.upstream != "unreported" and not known.url:
         entry.fail("upstream", f'upstream = "{known.upstream}" needs the url that says so')
     return known
 
 
-def _signature(entry: Table) -> str:
-    signature = entry.get("signature", str)
-    repeats = re.findall(r"(?<!\\)\{(\d+)", signature)
-    if len(signature) > 2000 or math.prod(max(int(count), 1) for count in repeats) > 1_000_000:
-        entry.fail("signature", "a signature may have 2,000 characters and 1,000,000 repeats")
+def _regex(entry: Table, key: str, regex: str) -> str:
+    what = "signature" if key == "signature" else "pattern"
+    repeats = re.findall(r"(?<!\\)\{(\d+)", regex)
+    if len(regex) > 2000 or math.prod(max(int(count), 1) for count in repeats) > 1_000_000:
+        entry.fail(key, f"a {what} may have 2,000 characters and 1,000,000 repeats")
     try:
-        if re.search(signature, ""):
-            entry.fail("signature", "the signature matches anything: name the symptom")
+        if key in entry.values and re.search(regex, ""):
+            entry.fail(key, f"the {what} matches anything: name the symptom")
     except (re.error, OverflowError, RecursionError) as error:
-        entry.fail("signature", f"the signature is not a regular expression: {error}")
-    return signature
+        entry.fail(key, f"the {what} is not a regular expression: {error}")
+    return regex
+
+
+def _finding(entry: Table) -> Pairs:
+    finding = entry.get("finding", dict, {})
+    if finding and "kind" not in finding:
+        entry.fail("finding", 'a finding needs its kind, as in finding = { kind = "samples" }')
+    for name, wanted in finding.items():
+        values = wanted if isinstance(wanted, list) and name not in _REGEX_FACTS else [wanted]
+        kinds = (str,) if name in _REGEX_FACTS else (str, int, bool)
+        if not values or any(type(value) not in kinds for value in values):
+            entry.fail("finding", f"{name} cannot be {wanted!r}")
+        if name in _REGEX_FACTS:
+            _regex(entry, "finding", wanted)
+    return _pairs(finding)
+
+
+def _at_most(entry: Table) -> Pairs:
+    at_most = {name: str(bound) for name, bound in entry.get("at_most", dict, {}).items()}
+    if at_most and "finding" not in entry.values:
+        entry.fail("at_most", "at_most bounds a finding: add finding = { kind = ... }")
+    for name, bound in at_most.items():
+        try:
+            bounds.check(bound)
+        except ValueError as error:
+            entry.fail("at_most", f"{name}: {error}")
+    return _pairs(at_most)
 
 
 def _when(entry: Table) -> tuple[tuple[str, Any], ...]:
@@ -125,7 +247,7 @@ def _when(entry: Table) -> tuple[tuple[str, Any], ...]:
             entry.fail("when", unknown("trait", name, traits))
         kind = type(traits[name])
         if kind is int and isinstance(wanted, str):
-            valid = bool(re.fullmatch(r"([<>]=?|[=!]=)\d+(,([<>]=?|[=!]=)\d+)*", wanted))
+            valid = bool(_COMPARISON.fullmatch(wanted))
         else:
             values = wanted if isinstance(wanted, list) else [wanted]
             valid = all(type(one) is kind and (kind is not str or one in ORDERS) for one in values)
@@ -134,7 +256,11 @@ def _when(entry: Table) -> tuple[tuple[str, Any], ...]:
                 kind, " or ".join(ORDERS)
             )
             entry.fail("when", f"{name} must be {example}, not {wanted!r}")
-    return tuple((name, tuple(v) if isinstance(v, list) else v) for name, v in when.items())
+    return _pairs(when)
+
+
+def _pairs(values: Mapping[str, Any]) -> Pairs:
+    return tuple((name, tuple(v) if isinstance(v, list) else v) for name, v in values.items())
 
 
 def _workers(entry: Table) -> str | tuple[int, ...]:

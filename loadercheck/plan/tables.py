@@ -33,6 +33,18 @@ class Table:
         except ValueError as error:
             raise UsageError(f"{path} is not valid TOML: {error}") from None
 
+    @property
+    def place(self) -> str:
+        return f"{self.path}, line {self.start + 1}"
+
+    def inner(self, key: str, name: str) -> "Table":
+        """The table `[key.name]`."""
+        if not isinstance(self.values[key][name], dict):
+            self.fail(key, f"begin each {key} with [{key}.NAME]")
+        header = re.compile(rf"\s*\[\s*{key}\.{re.escape(name)}\s*\]")
+        starts = (number for number, line in enumerate(self.lines) if header.match(line))
+        return Table(self.values[key][name], self.path, self.lines, next(starts, 0))
+
     def fail(self, key: str, problem: str) -> NoReturn:
         pattern = re.compile(rf"""\s*\[*\s*["']?{re.escape(key)}\b""")
         places = (n for n in range(self.start, len(self.lines)) if pattern.match(self.lines[n]))

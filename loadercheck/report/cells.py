@@ -55,6 +55,8 @@ def outcome(cell: CellResult) -> str:
 
 
 def surprise(cell: CellResult) -> str:
+    if cell["stale"] and cell["verdict"] == cell["expected"]:
+        return f"a known failure no longer shows: {'; '.join(cell['stale'])}"
     other = " with another symptom" * (cell["verdict"] == cell["expected"])
     said = f"expected {cell['expected']}, got {cell['verdict']}{other}"
     return f"{said}: {cell['headline']}" if cell["headline"] else said

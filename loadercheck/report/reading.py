@@ -29,7 +29,14 @@ class _FailedScenario(TypedDict):
     complaint: str
 
 
+class _Finding(TypedDict):
+    verdict: str
+    kind: str
+    text: str
+
+
 _CELL = CellResult.__annotations__ | {
+    "findings": list[_Finding],
     "series": list[_Series],
     "failed_scenarios": list[_FailedScenario],
 }

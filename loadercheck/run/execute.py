@@ -10,8 +10,8 @@ from ..supervisor.launch import supervise
 from ..supervisor.record import Record, Spec
 from ..verdicts import FAILURES
 from . import baselines, scenarios, specs
-from .judge import Judgement, compare, judge
-from .results import CellResult, KnownFailure, cell_of
+from .judge import Judgement, compare, findings_of, judge
+from .results import CellResult, KnownFailure, cell_of, storable_findings
 
 NOT_LINUX = "loadercheck needs Linux to watch a process tree; nothing was checked on this system"
 WAIT_AT_EXIT = (
@@ -49,8 +49,11 @@ def _declared(cell: Cell) -> Reproducer | None:
 
 def result_of(cell: Cell, judgement: Judgement, record: Record) -> CellResult:
     reproducer = _declared(cell)
+    found = findings_of(judgement, record)
     # Pins say what was expected of a cell whose environment could not be built.
-    expected, known, surprise = compare(cell, judgement, record.versions or dict(cell.pins))
+    expected, known, surprise = compare(cell, judgement, record.versions or dict(cell.pins), found)
+    if known and not surprise:
+        found = [known.named_in(finding) for finding in found]
     parts = [judgement.diagnosis]
     if surprise:
         parts.append(f"Unexpected: {surprise}.")
@@ -75,7 +78,7 @@ def result_of(cell: Cell, judgement: Judgement, record: Record) -> CellResult:
     failure = None
     if known:
         failure = KnownFailure(
-            signature=known.signature, upstream=known.upstream, url=known.url, note=known.note
+            signature=known.symptom, upstream=known.upstream, url=known.url, note=known.note
         )
     result = cell_of(judgement.verdict, parts, record)
     result.update(
@@ -91,6 +94,8 @@ def result_of(cell: Cell, judgement: Judgement, record: Record) -> CellResult:
             "expected": expected,
             "as_expected": not surprise,
             "known": failure,
+            "findings": storable_findings(found),
+            "stale": [entry.place for entry in cell.stale],
             "settings": settings,
             "workarounds": [*cell.backend.workarounds, WAIT_AT_EXIT],
             "command": cell.command,

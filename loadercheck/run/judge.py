@@ -2,14 +2,16 @@
 
 import re
 import signal
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, cast
 
 from ..plan.cell import Cell
 from ..plan.expectations import Known
 from ..runtime import evidence
 from ..supervisor.record import Record
-from ..verdicts import FAILURES
+from ..verdicts import FAILURES, FindingData
+from . import findings
+from .scenarios import outcome_of
 
 
 class Judgement(NamedTuple):
@@ -117,9 +119,22 @@ def fate(status: int | None) -> str:
     return f"exited with status {status}"
 
 
-def compare(cell: Cell, judgement: Judgement, versions: Mapping[str, str]) -> Comparison:
+def findings_of(judgement: Judgement, record: Record) -> list[FindingData]:
+    """The cell's own. A cell that shows its scenarios' failures has none."""
+    headline = judgement.diagnosis.partition("\n")[0]
+    if any(headline.startswith(f"{outcome_of(event).scenario}: ") for event in record.scenarios):
+        return []
+    # A worker that falls out through the reproducer's frames may have reported one too.
+    reported = [event for event in record.findings if headline.startswith(event["text"])][:1]
+    own = cast(list[FindingData], reported)
+    return findings.of_failure(judgement.verdict, judgement.diagnosis, own)
+
+
+def compare(
+    cell: Cell, judgement: Judgement, versions: Mapping[str, str], found: Sequence[FindingData] = ()
+) -> Comparison:
     """The first known failure that covers the cell counts. There is no either-or."""
-    known = next((one for one in cell.known if one.holds_for(versions)), None)
+    known = next((entry for entry in cell.known if entry.holds_for(versions)), None)
     verdict, expected = judgement.verdict, known.verdict if known else "pass"
     must_run = known or cell.proves or not cell.policy.may_be_unsupported
     undeclared = _undeclared(cell, judgement)
@@ -131,11 +146,21 @@ def compare(cell: Cell, judgement: Judgement, versions: Mapping[str, str]) -> Co
         surprise = f"{cell.backend.name} lacks {undeclared}, and its backend.toml does not say so"
     elif verdict != expected:
         surprise = f"expected {expected}, got {verdict}{_advice(cell, verdict)}"
-    elif known and not (cell.symptom_matched or re.search(known.signature, judgement.diagnosis)):
-        surprise = f"expected {expected} matching {known.signature!r}, got another symptom"
+    elif known and (objection := _objection(cell, known, judgement, found)):
+        surprise = f"expected {expected} ({known.symptom}), got another symptom: {objection}"
+    elif cell.stale:
+        places = "; ".join(f"{entry.place} ({entry.symptom})" for entry in cell.stale)
+        surprise = f"no scenario failed as is known in {places}{_advice(cell, 'pass')}"
     elif cell.proves and (cell.proves == "passes") != (verdict == "pass"):
         surprise = f"the proof says that this release {cell.proves}, and the verdict is {verdict}"
     return Comparison(expected, known, surprise)
+
+
+def _objection(cell: Cell, known: Known, judgement: Judgement, found: Sequence[FindingData]) -> str:
+    if cell.symptom_matched:
+        return ""
+    [finding] = found or findings.of_failure(judgement.verdict, judgement.diagnosis)
+    return known.objection(finding, judgement.diagnosis, {"workers": cell.workers})
 
 
 def _undeclared(cell: Cell, judgement: Judgement) -> str:

@@ -1,5 +1,6 @@
 """The results file. docs/results.md describes each field."""
 
+import json
 import os
 import platform
 from collections.abc import Sequence
@@ -8,7 +9,7 @@ from typing import Any, TypedDict
 
 from .. import __version__
 from ..supervisor.record import Record
-from ..verdicts import FAILURES
+from ..verdicts import FAILURES, FindingData
 
 FORMAT = 1
 
@@ -34,6 +35,8 @@ class CellResult(TypedDict):
     expected: str
     as_expected: bool  # False as well for the expected verdict with another symptom.
     known: KnownFailure | None
+    findings: list[FindingData]  # The cell's own. Each failed scenario has its own too.
+    stale: list[str]  # Where the entries are that explained nothing, and should have.
     settings: list[str]  # What the adapter sets, beyond the defaults, that bears on this rule.
     workarounds: list[str]  # What we do to keep an intermittent fault out of every cell.
     headline: str
@@ -48,7 +51,7 @@ class CellResult(TypedDict):
     limit_bytes: int  # The budget and the backend's baseline.
     memory: list[tuple[float, int]]  # Seconds and bytes.
     series: list[dict[str, Any]]  # What leaked: process, signal, and a value for each round.
-    failed_scenarios: list[dict[str, Any]]  # Each one's settings and steps, verdict and complaint.
+    failed_scenarios: list[dict[str, Any]]  # Each: scenario, verdict, complaint and findings.
 
 
 class Run(TypedDict):
@@ -97,6 +100,8 @@ def cell_of(verdict: str, parts: Sequence[str], record: Record) -> CellResult:
         expected="pass",
         as_expected=verdict == "pass",
         known=None,
+        findings=[],
+        stale=[],
         settings=[],
         workarounds=[],
         headline=storable(parts[0].partition("\n")[0], 300),
@@ -112,11 +117,20 @@ def cell_of(verdict: str, parts: Sequence[str], record: Record) -> CellResult:
         memory=record.memory,
         series=record.series,
         failed_scenarios=[
-            {**one, "complaint": storable(one["complaint"], 20_000)}
-            for one in record.scenarios
-            if one["verdict"] in FAILURES
+            {
+                **event,
+                "complaint": storable(event["complaint"], 20_000),
+                "findings": storable_findings(event["findings"]),
+            }
+            for event in record.scenarios
+            if event["verdict"] in FAILURES
         ],
     )
+
+
+def storable_findings(findings: Sequence[FindingData]) -> list[FindingData]:
+    text = json.dumps(findings, ensure_ascii=False)
+    return list(json.loads(text.encode(errors="replace")))
 
 
 def storable(text: str, most: int) -> str:

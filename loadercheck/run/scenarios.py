@@ -1,6 +1,5 @@
 """A cell of many scenarios has one verdict. A known failure must not hide another in it."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,42 +10,96 @@ from loadercheck.fixtures.scenarios.session import Outcome
 from ..plan.cell import Cell
 from ..plan.expectations import Known
 from ..supervisor.record import Record
-from ..verdicts import FAILURES
+from ..verdicts import FAILURES, FindingData
+from . import findings
 
 _MOST_LISTED = 10
+# A scenario that ends in one of these never comes to the rule.
+_STOPS = ("error", "hang", "crash")
 
 
 def outcome_of(event: Mapping[str, Any]) -> Outcome:
-    return Outcome(Scenario.from_json(event["scenario"]), event["verdict"], event["complaint"])
+    verdict, complaint = event["verdict"], event["complaint"]
+    found = findings.of_failure(verdict, complaint, event.get("findings", ()))
+    return Outcome(Scenario.from_json(event["scenario"]), verdict, complaint, tuple(found))
 
 
-def explains(known: Known, outcome: Outcome) -> bool:
-    symptom = known.verdict == outcome.verdict and re.search(known.signature, outcome.complaint)
-    return bool(symptom) and known.applies_to(outcome.scenario)
+def explains(known: Known, finding: FindingData, outcome: Outcome, workers: int) -> bool:
+    numbers = {**outcome.scenario.traits, "workers": workers}
+    return known.applies_to(outcome.scenario) and not known.objection(
+        finding, outcome.complaint, numbers
+    )
+
+
+def unexplained(entries: Sequence[Known], outcome: Outcome, workers: int) -> Outcome | None:
+    """The outcome with only the findings that no entry explains, if there are any."""
+    new = tuple(
+        finding
+        for finding in outcome.findings
+        if not any(explains(known, finding, outcome, workers) for known in entries)
+    )
+    if not new:
+        return None
+    complaint = outcome.complaint if new[0] is outcome.findings[0] else new[0]["text"]
+    return outcome._replace(complaint=complaint, findings=new)
 
 
 def narrowed(cell: Cell, record: Record) -> tuple[Cell, Record]:
-    """The outcome that is to be compared, and the one known failure to compare it with.
+    """The failures that the cell is to show, and the one known failure to compare it with.
 
-    That is a failure that no entry explains; else an entry whose scenarios did not fail as it
-    says; else the first known failure.
+    Failures that no entry explains come first. Otherwise the cell shows them all, and names the
+    entries that explained nothing.
     """
     outcomes = [outcome_of(event) for event in record.scenarios]
-    failed = [one for one in outcomes if one.verdict in FAILURES]
-    # Any other result is the cell's own, such as a setup error on the way.
-    if not outcomes or not record.result or record.result[0] != [*failed, *outcomes][0].verdict:
+    if not outcomes:
         return cell, record
     entries = [known for known in cell.known if known.holds_for(record.versions)]
-    if new := [one for one in failed if not any(explains(known, one) for known in entries)]:
+    events = [_with_causes(outcome, entries, cell.workers).to_json() for outcome in outcomes]
+    record = replace(record, scenarios=events)
+    failed = [outcome for outcome in outcomes if outcome.verdict in FAILURES]
+    if tuple(record.result or ()) != (failed[0].as_result() if failed else ("pass", "")):
+        # The result is the cell's own, such as a setup error on the way.
+        return replace(cell, known=tuple(known for known in entries if not known.when)), record
+    new = [rest for outcome in failed if (rest := unexplained(entries, outcome, cell.workers))]
+    if new:
         # A twin stops at its first failure, so there is no other for its signature to match.
-        return replace(cell, known=cell.known * cell.policy.runs_twin), _showing(record, new)
-    for known in entries:
-        tried = [one for one in outcomes if known.applies_to(one.scenario)]
-        if tried and all(one.verdict == "pass" for one in tried):
-            passed = replace(record, result=("pass", ""), ending="ended", exit_status=0)
-            return replace(cell, known=(known,)), replace(passed, survivors=0)
-    first = [known for known in entries if failed and explains(known, failed[0])]
-    return replace(cell, known=tuple(first[:1]), symptom_matched=True), _showing(record, failed)
+        twin = cell.known if cell.policy.runs_twin else ()
+        return replace(cell, known=twin), _showing(record, new)
+    stale = tuple(known for known in entries if _is_stale(known, outcomes, cell.workers))
+    shown = stale
+    if failed:
+        shown = _explaining(entries, failed[0].findings[0], failed[0], cell.workers)
+    cell = replace(cell, known=shown[:1], symptom_matched=True, stale=stale)
+    return cell, _showing(record, failed)
+
+
+def _explaining(
+    entries: Sequence[Known], finding: FindingData, outcome: Outcome, workers: int
+) -> tuple[Known, ...]:
+    return tuple(known for known in entries if explains(known, finding, outcome, workers))
+
+
+def _with_causes(outcome: Outcome, entries: Sequence[Known], workers: int) -> Outcome:
+    named = []
+    for finding in outcome.findings:
+        explaining = _explaining(entries, finding, outcome, workers)
+        named.append(explaining[0].named_in(finding) if explaining else finding)
+    return outcome._replace(findings=tuple(named))
+
+
+def _is_stale(known: Known, outcomes: Sequence[Outcome], workers: int) -> bool:
+    """Some scenario could have shown the entry's failure, and none did."""
+    tried = [
+        outcome
+        for outcome in outcomes
+        if known.applies_to(outcome.scenario)
+        and (outcome.verdict not in _STOPS or known.verdict in _STOPS)
+    ]
+    return bool(tried) and not any(
+        explains(known, finding, outcome, workers)
+        for outcome in tried
+        for finding in outcome.findings
+    )
 
 
 def _showing(record: Record, failures: Sequence[Outcome]) -> Record:
@@ -55,7 +108,7 @@ def _showing(record: Record, failures: Sequence[Outcome]) -> Record:
     first, *others = failures
     parts = [describe(first)]
     if others:
-        lines = [f"  {one.scenario}: {headline(one)}" for one in others[:_MOST_LISTED]]
+        lines = [f"  {other.scenario}: {_headline(other)}" for other in others[:_MOST_LISTED]]
         parts.append("\n".join([f"And {len(others)} more:", *lines]))
     return replace(record, result=(first.verdict, "\n\n".join(parts)))
 
@@ -64,5 +117,5 @@ def describe(outcome: Outcome) -> str:
     return f"{outcome.scenario}: {outcome.complaint.rstrip()}\n\n{outcome.scenario!r}"
 
 
-def headline(outcome: Outcome) -> str:
+def _headline(outcome: Outcome) -> str:
     return outcome.complaint.partition("\n")[0]

@@ -225,6 +225,8 @@ class Monitor:
                 self.memory.add(event["bytes"])
             case "note":
                 record.notes.append(event["text"])
+            case "finding":
+                record.findings.append(event)
             case "series":
                 record.series.append(event)
             case "result":

@@ -50,6 +50,7 @@ class Record:
     full_folder: str = ""  # The cell's temporary folder, if its disk filled up.
     notes: list[str] = field(default_factory=list)
     series: list[dict[str, Any]] = field(default_factory=list)
+    findings: list[dict[str, Any]] = field(default_factory=list)  # What a failure says in numbers.
     scenarios: list[dict[str, Any]] = field(default_factory=list)  # Each with its verdict.
     output: str = ""
     printed_error: str = ""
