@@ -2,7 +2,9 @@
 
 import ast
 import operator
-from collections.abc import Callable, Mapping
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
 
 _OPERATORS: dict[type, Callable[[float, float], float]] = {
     ast.Add: operator.add,
@@ -12,17 +14,24 @@ _OPERATORS: dict[type, Callable[[float, float], float]] = {
     ast.Mod: operator.mod,
 }
 _FUNCTIONS = {"min": min, "max": max}
+_COMPARISONS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
 _MOST_CHARACTERS = 200
 
 
-def check(bound: str) -> None:
-    """Raises ValueError unless `evaluate` can read it."""
+def check(bound: str) -> set[str]:
+    """The names in it. Raises ValueError unless `evaluate` can read it."""
+    names: defaultdict[str, float] = defaultdict(float)
     if len(bound) > _MOST_CHARACTERS:
         raise ValueError(f"a bound may have {_MOST_CHARACTERS} characters")
-    try:
-        _value(_parse(bound), lambda name: 1, dict.fromkeys(_OPERATORS, max))
-    except SyntaxError:
-        raise ValueError(f"{bound!r} is not arithmetic") from None
+    _value(_parse(bound), names.__getitem__, dict.fromkeys(_OPERATORS, max))  # None divides by 0.
+    return set(names)
 
 
 def evaluate(bound: str, numbers: Mapping[str, float]) -> float:
@@ -30,8 +39,31 @@ def evaluate(bound: str, numbers: Mapping[str, float]) -> float:
     return _value(_parse(bound), numbers.__getitem__, _OPERATORS)
 
 
+def is_comparison(text: str, names: Collection[str]) -> bool:
+    try:
+        return all(check(bound) <= set(names) for _, bound in _comparisons(text))
+    except ValueError:
+        return False
+
+
+def holds(value: float, text: str, numbers: Mapping[str, float]) -> bool:
+    """Whether the value meets each comparison of a text such as ">=2,<ranks * batch_size"."""
+    pairs = _comparisons(text)
+    return all(_COMPARISONS[sign](value, evaluate(bound, numbers)) for sign, bound in pairs)
+
+
+def _comparisons(text: str) -> list[tuple[str, str]]:
+    before, *parts = re.split(r"(?:^|,) *([<>]=?|[=!]=)", text)
+    if before or not parts:
+        raise ValueError(f"{text!r} is not a comparison")
+    return list(zip(parts[::2], parts[1::2], strict=True))
+
+
 def _parse(bound: str) -> ast.expr:
-    return ast.parse(bound.strip(), mode="eval").body
+    try:
+        return ast.parse(bound.strip(), mode="eval").body
+    except SyntaxError:
+        raise ValueError(f"{bound!r} is not arithmetic") from None
 
 
 def _value(

@@ -24,7 +24,6 @@ FORMAT = 1
 UPSTREAM = ("bug", "documented", "unreported")
 METHODS = (*START_METHODS, "threads")
 _REGEX_FACTS = ("message", "printed")
-_COMPARISON = re.compile(r"([<>]=?|[=!]=)\d+(,([<>]=?|[=!]=)\d+)*")
 _SOURCE = ("upstream", "url")
 
 Pairs = tuple[tuple[str, Any], ...]
@@ -57,9 +56,9 @@ class Known:
         method = start_method in self.start_methods or not self.start_methods
         return counted and method and self.backend in ("", backend)
 
-    def applies_to(self, scenario: Scenario) -> bool:
-        traits = scenario.traits
-        return all(_matches(traits[name], wanted) for name, wanted in self.when)
+    def applies_to(self, scenario: Scenario, workers: int) -> bool:
+        numbers = numbers_of(workers, scenario)
+        return all(_matches(numbers[name], wanted, numbers) for name, wanted in self.when)
 
     def holds_for(self, versions: Mapping[str, str]) -> bool:
         return all(satisfied(requirement, versions) for requirement in self.versions)
@@ -107,20 +106,29 @@ class Known:
         return {**found, "cause": self.cause or self.url or self.note or self.symptom}
 
 
+def numbers_of(workers: int, scenario: Scenario | None = None) -> dict[str, Any]:
+    """What `when` and a bound can name. With no workers the caller is the one reader."""
+    traits = scenario.traits if scenario else {}
+    return {**traits, "workers": workers, "readers": max(workers, 1)}
+
+
 def _fact_matches(name: str, facts: Mapping[str, Any], wanted: Any) -> bool:
     if name == "frame":  # Any on the stack will do.
-        return any(_matches(frame, wanted) for frame in facts.get("frames", ()))
+        return any(_matches(frame, wanted, {}) for frame in facts.get("frames", ()))
     if name not in facts:
         return False
     if name in _REGEX_FACTS:
         lines = facts[name] if isinstance(facts[name], list) else [facts[name]]
         return any(re.search(wanted, str(line)) for line in lines)
-    return _matches(facts[name], wanted)
+    return _matches(facts[name], wanted, facts)
 
 
-def _matches(value: object, wanted: object) -> bool:
+def _matches(value: object, wanted: object, numbers: Mapping[str, Any]) -> bool:
     if isinstance(wanted, str) and type(value) is int:
-        return bool(_COMPARISON.fullmatch(wanted)) and SpecifierSet(wanted).contains(str(value))
+        try:
+            return bounds.holds(value, wanted, numbers)
+        except (ValueError, KeyError, TypeError, ZeroDivisionError):
+            return False
     return value in (wanted if isinstance(wanted, tuple) else (wanted,))
 
 
@@ -247,7 +255,7 @@ def _when(entry: Table) -> tuple[tuple[str, Any], ...]:
             entry.fail("when", unknown("trait", name, traits))
         kind = type(traits[name])
         if kind is int and isinstance(wanted, str):
-            valid = bool(_COMPARISON.fullmatch(wanted))
+            valid = bounds.is_comparison(wanted, numbers_of(1, Scenario()))
         else:
             values = wanted if isinstance(wanted, list) else [wanted]
             valid = all(type(one) is kind and (kind is not str or one in ORDERS) for one in values)

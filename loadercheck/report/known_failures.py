@@ -38,7 +38,7 @@ def _failures(cell: CellResult) -> Iterator[_Failure]:
 def _when(failed: list[dict[str, Any]]) -> dict[str, Any]:
     """What all the failing scenarios have in common, and a plain one has not."""
     plain, common = Scenario().traits, dict[str, Any]()
-    for name in sorted(failed[0].keys() - {"length", "batch_size", "epochs"}):
+    for name in sorted(failed[0].keys() - {"length", "samples", "batch_size", "epochs"}):
         values = sorted({traits[name] for traits in failed})
         if plain[name] in values:
             continue

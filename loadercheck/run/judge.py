@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, cast
 
 from ..plan.cell import Cell
-from ..plan.expectations import Known
+from ..plan.expectations import Known, numbers_of
 from ..runtime import evidence
 from ..supervisor.record import Record
 from ..verdicts import FAILURES, FindingData
@@ -160,7 +160,7 @@ def _objection(cell: Cell, known: Known, judgement: Judgement, found: Sequence[F
     if cell.symptom_matched:
         return ""
     [finding] = found or findings.of_failure(judgement.verdict, judgement.diagnosis)
-    return known.objection(finding, judgement.diagnosis, {"workers": cell.workers})
+    return known.objection(finding, judgement.diagnosis, numbers_of(cell.workers))
 
 
 def _undeclared(cell: Cell, judgement: Judgement) -> str:

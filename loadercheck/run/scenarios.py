@@ -8,7 +8,7 @@ from loadercheck.fixtures.scenarios import Scenario
 from loadercheck.fixtures.scenarios.session import Outcome
 
 from ..plan.cell import Cell
-from ..plan.expectations import Known
+from ..plan.expectations import Known, numbers_of
 from ..supervisor.record import Record
 from ..verdicts import FAILURES, FindingData
 from . import findings
@@ -25,10 +25,9 @@ def outcome_of(event: Mapping[str, Any]) -> Outcome:
 
 
 def explains(known: Known, finding: FindingData, outcome: Outcome, workers: int) -> bool:
-    numbers = {**outcome.scenario.traits, "workers": workers}
-    return known.applies_to(outcome.scenario) and not known.objection(
-        finding, outcome.complaint, numbers
-    )
+    if not known.applies_to(outcome.scenario, workers):
+        return False
+    return not known.objection(finding, outcome.complaint, numbers_of(workers, outcome.scenario))
 
 
 def unexplained(entries: Sequence[Known], outcome: Outcome, workers: int) -> Outcome | None:
@@ -65,7 +64,7 @@ def narrowed(cell: Cell, record: Record) -> tuple[Cell, Record]:
         # A twin stops at its first failure, so there is no other for its signature to match.
         twin = cell.known if cell.policy.runs_twin else ()
         return replace(cell, known=twin), _showing(record, new)
-    stale = tuple(known for known in entries if _is_stale(known, outcomes, cell.workers))
+    stale = _stale(entries, outcomes, cell.workers)
     shown = stale
     if failed:
         shown = _explaining(entries, failed[0].findings[0], failed[0], cell.workers)
@@ -87,19 +86,35 @@ def _with_causes(outcome: Outcome, entries: Sequence[Known], workers: int) -> Ou
     return outcome._replace(findings=tuple(named))
 
 
-def _is_stale(known: Known, outcomes: Sequence[Outcome], workers: int) -> bool:
-    """Some scenario could have shown the entry's failure, and none did."""
-    tried = [
-        outcome
-        for outcome in outcomes
-        if known.applies_to(outcome.scenario)
-        and (outcome.verdict not in _STOPS or known.verdict in _STOPS)
+def _stale(
+    entries: Sequence[Known], outcomes: Sequence[Outcome], workers: int
+) -> tuple[Known, ...]:
+    """The entries whose failure some scenario could have shown, though none did.
+
+    One cause may show in several ways, some of them rare, and any of them proves it is still there.
+    """
+    used = [
+        known
+        for known in entries
+        if any(
+            explains(known, found, outcome, workers)
+            for outcome in outcomes
+            for found in outcome.findings
+        )
     ]
-    return bool(tried) and not any(
-        explains(known, finding, outcome, workers)
-        for outcome in tried
-        for finding in outcome.findings
+    causes = {known.cause for known in used if known.cause}
+    return tuple(
+        known
+        for known in entries
+        if known not in used
+        and known.cause not in causes
+        and any(_could_show(known, outcome, workers) for outcome in outcomes)
     )
+
+
+def _could_show(known: Known, outcome: Outcome, workers: int) -> bool:
+    came_so_far = outcome.verdict not in _STOPS or known.verdict in _STOPS
+    return came_so_far and known.applies_to(outcome.scenario, workers)
 
 
 def _showing(record: Record, failures: Sequence[Outcome]) -> Record:
