@@ -7,7 +7,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from loadercheck.supervisor.linux import die_with_parent
+from loadercheck.runtime.lifetime import die_with_parent
 
 
 def under_load(runs: int, together: int) -> None:

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 import traceback
+from contextlib import contextmanager
+from typing import Iterator
 
 from loadercheck.fixtures.sync import await_workers_started
 
@@ -13,10 +16,31 @@ from ..verdicts import Finding, SetupError, Unsupported
 from . import outcome, targets
 
 
-def run() -> None:
+@contextmanager
+def _setting_up() -> Iterator[None]:
     settings = cell.settings()
     cell.emit("versions", versions=targets.versions(settings["packages"], settings["adapter"]))
     try:
+        yield
+    except Finding:
+        raise
+    except BaseException as error:
+        headline = traceback.format_exception_only(type(error), error)[-1]
+        raise SetupError(f"{headline}\n{traceback.format_exc()}") from None
+
+
+def warm_up() -> None:
+    if adapter := cell.settings().get("template"):
+        from . import template
+
+        with _setting_up():
+            targets.set_start_method()
+            template.warm_up(adapter)
+
+
+def run() -> None:
+    settings = cell.settings()
+    with _setting_up():
         backend = targets.this_cells_backend()
         reproducer = imports.resolve(settings["function"])
         if settings["dataset"]:
@@ -24,12 +48,7 @@ def run() -> None:
 
             # Built before the clock starts, and inside the memory baseline.
             reproducer = datasets.prepared(reproducer)
-    except Finding:
-        raise
-    except BaseException as error:
-        headline = traceback.format_exception_only(type(error), error)[-1]
-        raise SetupError(f"{headline}\n{traceback.format_exc()}") from None
-    cell.emit("ready", memory=procfs.resident(os.getpid())[0])
+    cell.emit("ready", memory=procfs.resident(os.getpid())[0], at=time.monotonic())
     evidence.require(*settings["evidence"])
     reproducer(backend)
     # torch sometimes prints an error if we exit while a worker is starting.
@@ -53,9 +72,11 @@ if __name__ == "__main__":
     if len(sys.argv) > 1:
         train(sys.argv[1])
     else:
+        verdict, detail = outcome.of_call(warm_up)
         parent = os.getpid()
-        verdict, detail = outcome.of_call(run)
+        if verdict == "pass":
+            verdict, detail = outcome.of_call(run)
         shutdown.begin()
         # A loader that forks by hand may let a worker fall out through our frames.
         if os.getpid() == parent:
-            cell.emit("result", verdict=verdict, detail=detail)
+            cell.emit("result", verdict=verdict, detail=detail, at=time.monotonic())

@@ -14,13 +14,19 @@ from ..verdicts import SetupError, Unsupported
 _NOT_IN_DATALOADER = {"seed", "rank", "world_size", "shards"}
 
 
-def this_cells_backend() -> Backend:
+def set_start_method() -> None:
+    """Before the library is imported, which may ask for it."""
     import multiprocessing
 
     settings = cell.settings()
     is_a_method = settings["start_method"] in multiprocessing.get_all_start_methods()
     if is_a_method and settings["sets_start_method"]:
         multiprocessing.set_start_method(settings["start_method"], force=True)
+
+
+def this_cells_backend() -> Backend:
+    set_start_method()
+    settings = cell.settings()
     adapter = imports.resolve(settings["adapter"])
     if not (inspect.isclass(adapter) and issubclass(adapter, Backend)):
         _require_loader_signature(adapter)

@@ -51,10 +51,11 @@ def main(arguments: argparse.Namespace) -> int:
         *["--prove"] * request.prove,
         *["--newest"] * request.newest,
         *["--nightly"] * request.nightly,
+        *["--cold"] * request.cold,
         *(
             f"{flag}={value}"
             for flag in ("--reproducer", *options.SELECTING, *options.WRITING)
-            if flag not in ("--newest", "--nightly")
+            if flag not in ("--newest", "--nightly", "--cold")
             for value in options.given(arguments, flag)
         ),
         *("--disable-plugin-autoload", str(catalogue.CORPUS)),

@@ -14,7 +14,7 @@ from pathlib import Path
 from packaging.version import InvalidVersion, Version
 from uv import find_uv_bin
 
-from ..supervisor.linux import die_with_parent
+from ..runtime.lifetime import die_with_parent
 from . import cache
 from .cache import BuildError
 

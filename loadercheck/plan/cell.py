@@ -51,6 +51,13 @@ class Cell:
         return f"{self.entry.twin_module}:Twin" if self.policy.runs_twin else self.backend.adapter
 
     @property
+    def starts_warm(self) -> bool:
+        """Whether it may be forked from a template. Proofs and a user's code never are."""
+        if self.settled or self.request.cold or self.request.prove:
+            return False
+        return self.entry.in_corpus and not self.policy.own_interpreter
+
+    @property
     def evidence(self) -> list[str]:
         """What a pass needs, beside what the fixtures ask for as they are used.
 
@@ -102,4 +109,6 @@ class Cell:
             *[("--seed", str(request.seed))] * bool(request.seed),
             *[("--newest",)] * request.newest,
         ]
+        if request.cold or request.prove:
+            options.append(("--cold",))
         return shlex.join(words + [word for option in options for word in option])

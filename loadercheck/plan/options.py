@@ -29,6 +29,7 @@ SELECTING = {
     "--workers": ("0,2", "worker counts (default: 0,2)"),
     "--start-method": ("fork,spawn", "start methods, or 'all' (default: the backend's own)"),
     "--nightly": ("", "the nightly run's choice of worker counts and start methods"),
+    "--cold": ("", "start each cell in a new interpreter, and fork none from a template"),
     "--dataset": ("MODULE:CALLABLE", "diagnose this dataset or loader; FILE.py:NAME works too"),
     "--ranks": ("N", "with --dataset: also build and check it on this many ranks"),
     "--python": ("PATH", "the Python that has your dataset's or loader's packages"),
@@ -60,6 +61,7 @@ class Request:
     expectations: tuple[Path, ...] = ()
     folders: tuple[Path, ...] = ()
     nightly: bool = False
+    cold: bool = False
 
 
 def attribute(flag: str) -> str:
@@ -108,6 +110,7 @@ def parse(options: object) -> Request:
         expectations=tuple(map(Path, given(options, "--expectations"))),
         folders=tuple(dict.fromkeys(folders)),
         nightly=nightly,
+        cold=bool(given(options, "--cold")),
     )
 
 

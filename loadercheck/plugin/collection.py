@@ -47,6 +47,16 @@ class CellItem(pytest.Item):
         return self.path, 0, f"{self.cell.entry.name} on {self.cell.label}"
 
 
+def _turn(item: CellItem) -> tuple[Any, ...]:
+    """Cells that can share a template run together, and those that may take long run first."""
+    cell = item.cell
+    if not cell.starts_warm:
+        return ()
+    reproducer = cell.entry.reproducer
+    environment = (cell.backend.name, cell.pins, reproducer.needs)
+    return (*environment, cell.start_method, -reproducer.timeout)
+
+
 class ReproducerFile(pytest.File):
     def __init__(self, *, cells: list[Cell], **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -118,6 +128,12 @@ class Corpus:
         return [
             ReproducerFile.from_parent(parent, path=file_path, nodeid=cells[0].file, cells=cells)
         ]
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        """Reorder the cells among themselves, and leave other tests where they are."""
+        cells = iter(sorted((item for item in items if isinstance(item, CellItem)), key=_turn))
+        items[:] = [next(cells) if isinstance(item, CellItem) else item for item in items]
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(

@@ -9,12 +9,15 @@ from typing import Any
 import psutil
 import pytest
 
+from ..supervisor.launch import end_template
+
 
 class Lifetime:
     def __init__(self, config: pytest.Config) -> None:
         self.local_workers: list[psutil.Process] = []
+        config.add_cleanup(end_template)
         if sys.platform == "linux" and getattr(config, "workerinput", {}).get("loadercheck_local"):
-            from ..supervisor.linux import die_with_parent
+            from ..runtime.lifetime import die_with_parent
 
             die_with_parent()
         if threading.current_thread() is threading.main_thread():

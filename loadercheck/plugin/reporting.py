@@ -57,7 +57,11 @@ class Reporter:
 
     @property
     def cells(self) -> list[CellResult]:
-        return [self.finished[one] for one in self.collected if one in self.finished]
+        """In the order of the plan, whatever order they ran in."""
+        planned = self.corpus.cells if self.collected else {}
+        finished = [name for name in planned if name in self.finished]
+        finished.sort(key=lambda name: (not planned[name].entry.in_corpus, planned[name].file))
+        return [self.finished[name] for name in finished]
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:

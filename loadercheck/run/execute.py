@@ -6,7 +6,7 @@ from ..declare import DeclarationError, Reproducer
 from ..environments import build, cache
 from ..environments.cache import BuildError
 from ..plan.cell import Cell
-from ..supervisor.launch import supervise
+from ..supervisor.launch import supervise, supervise_warm
 from ..supervisor.record import Record, Spec
 from ..verdicts import FAILURES
 from . import baselines, scenarios, specs
@@ -36,7 +36,11 @@ def prepare(cell: Cell) -> Spec | Judgement:
 def execute(cell: Cell, prepared: Spec | Judgement) -> CellResult:
     if isinstance(prepared, Judgement):
         return result_of(cell, prepared, Record())
-    cell, record = scenarios.narrowed(cell, supervise(prepared))
+    if cell.starts_warm:
+        record = supervise_warm(prepared, cell.backend.adapter)
+    else:
+        record = supervise(prepared)
+    cell, record = scenarios.narrowed(cell, record)
     return result_of(cell, judge(record, cell.entry.reproducer.kills), record)
 
 

@@ -2,7 +2,7 @@
 
 import time
 
-from ..runtime.procfs import tree_memory
+from ..runtime.procfs import share_of_template, tree_memory
 from .stillness import Stillness
 from .tree import Tree
 from .waits import timed_waits
@@ -51,7 +51,9 @@ class Memory:
         interval = max(self._cost / self.share_of_a_core, 0 if abs(growth) > 1 << 20 else 0.5)
         if now - self._read_at > interval or last + growth > limit:
             cpu = time.process_time()
-            self.add(tree_memory(tree.pids, in_shm_files, reread_above=self.peak))
+            # First: the share grows when a member exits, whose own would then be counted twice.
+            shared = share_of_template(tree.template, len(tree.pids)) if tree.template else 0
+            self.add(shared + tree_memory(tree.pids, in_shm_files, reread_above=self.peak - shared))
             self._cost, self._read_at, self._resident = time.process_time() - cpu, now, resident
 
     def add(self, size: int) -> None:

@@ -1,20 +1,51 @@
 """The host's side: start a supervisor and wait for its record."""
 
+import atexit
 import json
 import os
 import subprocess
 import sys
-from dataclasses import asdict
+from contextlib import suppress
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from ..runtime import cell
 from .record import Record, Spec
 
 BOOT = str(Path(__file__).parents[1] / "child" / "boot")
+_RECORD_BEGINS = b'{"ending": '
+
+# The supervisor that has a template, under all that the template depends on. There is one at
+# most, since a framework's takes hundreds of MiB.
+_with_template: dict[str, subprocess.Popen[bytes]] = {}
 
 
 def supervise(spec: Spec) -> Record:
     return record_of(start(spec))
+
+
+def supervise_warm(spec: Spec, adapter: str) -> Record:
+    """Fork the cell from a template that has imported this adapter, and keep that for the next."""
+    key = repr((adapter, spec.settings["start_method"], spec.python, spec.variables))
+    spec = replace(spec, settings=spec.settings | {"template": adapter})
+    record = Record()
+    try:
+        if key in _with_template:
+            _send(_with_template[key], spec)
+        else:
+            end_template()
+            _with_template[key] = start(spec)
+        record = _receive(_with_template[key])
+    finally:
+        if not record.warm:
+            end_template()
+    return record
+
+
+@atexit.register
+def end_template() -> None:
+    while _with_template:
+        _end(_with_template.popitem()[1])
 
 
 def start(spec: Spec) -> subprocess.Popen[bytes]:
@@ -30,23 +61,39 @@ def start(spec: Spec) -> subprocess.Popen[bytes]:
         env=variables,
         start_new_session=True,  # Ctrl-C is for pytest. The supervisor has work to do after it.
     )
-    assert process.stdin is not None
-    process.stdin.write(json.dumps(asdict(spec)).encode() + b"\n")
-    process.stdin.flush()
+    _send(process, spec)
     return process
 
 
 def record_of(process: subprocess.Popen[bytes]) -> Record:
+    try:
+        return _receive(process)
+    finally:
+        _end(process)
+
+
+def _send(process: subprocess.Popen[bytes], spec: Spec) -> None:
+    assert process.stdin is not None
+    with suppress(BrokenPipeError):  # It has died, and there will be no record.
+        process.stdin.write(json.dumps(asdict(spec)).encode() + b"\n")
+        process.stdin.flush()
+
+
+def _receive(process: subprocess.Popen[bytes]) -> Record:
+    assert process.stdout is not None
+    printed = []
+    for line in process.stdout:
+        if line.startswith(_RECORD_BEGINS) and line.endswith(b"\n"):
+            return Record(**json.loads(line))
+        printed.append(line)
+    return Record(exit_status=process.wait(), output=b"".join(printed).decode(errors="replace"))
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    """The end of its input tells the supervisor to clean up. Our death would say the same."""
     assert process.stdin is not None
     assert process.stdout is not None
-    try:
-        reply = process.stdout.read()
-    finally:
-        # The end of its input tells the supervisor to clean up. Our death would say the same.
-        process.stdout.close()
+    process.stdout.close()
+    with suppress(BrokenPipeError):
         process.stdin.close()
-        process.wait()
-    try:
-        return Record(**json.loads(reply.splitlines()[-1]))
-    except (IndexError, ValueError):
-        return Record(exit_status=process.returncode, output=reply.decode(errors="replace"))
+    process.wait()

@@ -2,12 +2,12 @@
 
 import ctypes
 import os
-import signal
 
 _libc = ctypes.CDLL(None, use_errno=True)
-_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
+_PR_SET_CHILD_SUBREAPER = 36
 _CLONE_NEWNS, _CLONE_NEWUSER = 0x20000, 0x10000000
 _MS_REC, _MS_SLAVE = 0x4000, 0x80000
+_MNT_DETACH = 2
 
 
 def _checked(result: int) -> None:
@@ -18,10 +18,6 @@ def _checked(result: int) -> None:
 def adopt_orphans() -> None:
     """Have a process that loses its parent stay below us, even after `setsid`."""
     _checked(_libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
-
-
-def die_with_parent() -> None:
-    _checked(_libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0))
 
 
 def isolate_shm() -> bool:
@@ -41,7 +37,7 @@ def isolate_shm() -> bool:
 
 
 def _mount_shm() -> None:
-    user, group, shared = os.getuid(), os.getgid(), os.statvfs("/dev/shm")
+    user, group = os.getuid(), os.getgid()
     if _libc.unshare(_CLONE_NEWNS) != 0:
         _checked(_libc.unshare(_CLONE_NEWUSER | _CLONE_NEWNS))
         maps = {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}
@@ -50,5 +46,16 @@ def _mount_shm() -> None:
                 file.write(text)
     # First, so that the new mount is seen by nobody else.
     _checked(_libc.mount(None, b"/", None, _MS_REC | _MS_SLAVE, None))
+    _mount_empty_shm()
+
+
+def renew_shm() -> None:
+    """Replace the /dev/shm of `isolate_shm` with an empty one."""
+    _checked(_libc.umount2(b"/dev/shm", _MNT_DETACH))
+    _mount_empty_shm()
+
+
+def _mount_empty_shm() -> None:
+    shared = os.statvfs("/dev/shm")
     options = f"size={shared.f_blocks * shared.f_frsize},mode=1777".encode()
     _checked(_libc.mount(b"tmpfs", b"/dev/shm", b"tmpfs", 0, options))

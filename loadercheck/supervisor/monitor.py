@@ -1,7 +1,9 @@
 """The supervisor's loop: follow a cell until it ends, or has to be ended."""
 
+import functools
 import json
 import os
+import resource
 import select
 import signal
 import time
@@ -10,6 +12,7 @@ from typing import Any
 
 from ..runtime import cell, shm, shutdown
 from ..runtime.clock import Stopwatch
+from .folder import Folder
 from .gauges import Idleness, Memory
 from .output import Output
 from .record import MOST_EXTRA_SECONDS, Ending, Record, Spec
@@ -27,8 +30,8 @@ class Monitor:
     # Looking takes this much of a core at most, within these intervals. An exit is seen at once.
     ticks, share_of_a_core = (0.05, 0.25), 1 / 40
 
-    def __init__(self, spec: Spec, folder: Path, private_shm: bool, tree: Tree, pipe: int):
-        self.spec, self.folder, self.private_shm = spec, folder, private_shm
+    def __init__(self, spec: Spec, folder: Folder, tree: Tree, pipe: int):
+        self.spec, self.folder, self.private_shm = spec, folder.path, folder.private_shm
         self.tree, self.pipe = tree, pipe
         self.record, self.output = Record(python=spec.python), Output()
         self.idleness, self.memory = Idleness(), Memory()
@@ -42,10 +45,16 @@ class Monitor:
         self.limit = spec.startup_bytes
         self.starting = True  # Imports may wait on anything, so only the deadline ends them.
         self.ready_bytes = self.events_read = self.for_extra_workers = 0
+        self.is_template = False
+        self.began = {"start": time.monotonic()}  # Each phase.
 
     def run(self) -> Record:
         record = self.record
+        cell_cpu, supervisor_cpu = _cpu_of_reaped(), time.process_time()
         record.ending = self._follow()
+        if record.ending == "template":
+            self._drain_output()
+            return record
         now = self.clock.seconds()
         record.seconds, record.seconds_since_ready = now, now - self.ready_at
         record.readers = len(self.readers - self.callers)
@@ -55,13 +64,21 @@ class Monitor:
         record.shm_left = self._shm_files()
         self.let_finish()
         self.tree.kill()
-        while select.select([self.pipe], [], [], 0)[0] and self.output.read(self.pipe):
-            pass
+        self._drain_output()
+        ends = [*list(self.began.values())[1:], time.monotonic()]
+        for (phase, began), ended in zip(self.began.items(), ends, strict=True):
+            record.phases[phase] = max(ended - began, 0)
+        record.phases["cell_cpu"] = _cpu_of_reaped() - cell_cpu
+        record.phases["supervisor_cpu"] = time.process_time() - supervisor_cpu
         record.output = self.output.text()
         record.printed_error = self.output.error.decode(errors="replace")
         record.limit_bytes = self.limit
         record.peak_bytes, record.memory = self.memory.peak, self.memory.series
         return record
+
+    def _drain_output(self) -> None:
+        while select.select([self.pipe], [], [], 0)[0] and self.output.read(self.pipe):
+            pass
 
     def let_finish(self) -> None:
         """Ask a child that has a user's files open to shut down, and wait unless it hangs."""
@@ -86,9 +103,7 @@ class Monitor:
             time.sleep(0.02)
 
     def _follow(self) -> Ending:
-        woken, wake = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
-        signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
-        signal.signal(signal.SIGCHLD, lambda *_: None)
+        woken = _pipe_of_signals()
         sources = [0, woken, self.pipe]
         cpu = time.process_time()
         while (ending := self._look()) is None:
@@ -118,6 +133,8 @@ class Monitor:
             return "over-budget"
         if not running:
             return "ended"
+        if self.is_template:
+            return "template"
         # A pass still has to exit cleanly. Nothing that follows a failure can change it.
         if self.record.result and self.record.result[0] != "pass":
             return "failed"
@@ -185,7 +202,10 @@ class Monitor:
         match event.pop("event"):
             case "versions":
                 record.versions = event["versions"]
+            case "template":
+                self.is_template = True
             case "ready":
+                self.began["work"] = event["at"]
                 record.ready, self.starting, self.ready_bytes = True, False, event["memory"]
                 self.ready_at, self.grew_at, self.deadline = now, now, now + spec.timeout
                 self.limit = spec.baseline + spec.budget + spec.ready_copies * self.ready_bytes
@@ -230,7 +250,22 @@ class Monitor:
             case "series":
                 record.series.append(event)
             case "result":
+                self.began.setdefault("exit", event.get("at", time.monotonic()))
                 record.result = record.result or (event["verdict"], event["detail"])
+
+
+@functools.cache
+def _pipe_of_signals() -> int:
+    """It can be read as soon as a child has ended."""
+    woken, wake = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+    signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    return woken
+
+
+def _cpu_of_reaped() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def _is_full(folder: Path) -> bool:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 # However often a cell asks for more time, it ends this many seconds after its own deadlines.
 MOST_EXTRA_SECONDS = 900
 
-Ending = Literal["ended", "failed", "idle", "timeout", "over-budget", "lost"]
+Ending = Literal["ended", "failed", "idle", "timeout", "over-budget", "template", "lost"]
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ class Spec:
 class Record:
     ending: Ending = "lost"
     ready: bool = False
+    warm: bool = False  # It was forked from a template.
     python: str = ""
     exit_status: int | None = None  # None if the supervisor had to kill the child.
     result: tuple[str, str] | None = None  # A verdict and its diagnosis.
@@ -60,6 +61,9 @@ class Record:
     seconds: float = 0
     seconds_since_ready: float = 0
     idle_seconds: float = 0
+    # Seconds to `start`, for the reproducer's `work` and to `exit`, then `cell_cpu` and
+    # `supervisor_cpu`.
+    phases: dict[str, float] = field(default_factory=dict)
     limit_bytes: int = 0
     peak_bytes: int = 0
     memory: list[tuple[float, int]] = field(default_factory=list)

@@ -14,8 +14,9 @@ _MOST_STACK_BYTES = 16384
 
 
 class Tree:
-    def __init__(self, root: int) -> None:
-        self.root = root
+    def __init__(self, root: int, template: int | None = None) -> None:
+        """template: the process that the root was forked from. It is below us, and no member."""
+        self.root, self.template = root, template
         self.exit_status: int | None = None
         self.members: list[psutil.Process] = []
 
@@ -25,11 +26,18 @@ class Tree:
             while (reaped := os.waitpid(-1, os.WNOHANG))[0]:
                 if reaped[0] == self.root:
                     self.exit_status = os.waitstatus_to_exitcode(reaped[1])
+                elif reaped[0] == self.template:
+                    self.template = None
         except ChildProcessError:
             self.members = []
             return False
-        self.members = psutil.Process().children(recursive=True)
-        return True
+        # This finds somebody if there is anybody: a child of ours stays until we reap it.
+        pids = [pid for pid in procfs.descendants(os.getpid()) if pid != self.template]
+        self.members = []
+        for pid in pids:
+            with suppress(psutil.Error):
+                self.members.append(psutil.Process(pid))
+        return bool(pids)
 
     @property
     def pids(self) -> list[int]:
@@ -58,7 +66,7 @@ class Tree:
             os.kill(self.root, number)
 
     def is_suspended(self) -> bool:
-        return all(procfs.status(pid).get("State", "T")[0] in "TZ" for pid in self.pids)
+        return all(procfs.state(pid) in "TZX" for pid in self.pids)
 
     def stacks(self, file: Path, of_root: bool = True) -> str:
         """Ask one process at a time, for they all write to the same file."""
