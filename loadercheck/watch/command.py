@@ -89,7 +89,9 @@ class Watched:
                 observer.follow(relay.pause)
                 if seen.ending != "ended":
                     deadlocked = bool(seen.stall and seen.stall.hopeless)
-                    seen.killed = stopping.stop(job, deadlocked, seen.interrupted, say)
+                    if deadlocked:
+                        say("The job is deadlocked, and is being stopped. The report follows.")
+                    seen.killed = stopping.stop(job, events, deadlocked, seen.interrupted, say)
             except Exception as error:  # A failure of ours never ends the job.
                 seen.failure = f"{type(error).__name__}: {error}"
                 say(f"Watching has failed, and the job goes on without it. {seen.failure}")

@@ -20,6 +20,7 @@ class Events:
         self.importing: dict[int, float] = {}  # When each process last imported a new module.
         self.libraries: set[str] = set()
         self.uncaught = ""
+        self.writes = 0  # Rises when a file is opened for writing.
         self._shm_paths: dict[str, float] = {}
 
     def close(self) -> None:
@@ -40,6 +41,8 @@ class Events:
             match event:
                 case "importing":
                     self.importing[int(text)] = now
+                case "writing":
+                    self.writes += 1
                 case "uses":
                     self.libraries.add(text)
                 case "uncaught":

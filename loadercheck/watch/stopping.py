@@ -14,6 +14,7 @@ from ..runtime.clock import Stopwatch
 from ..supervisor.gauges import Idleness
 from ..supervisor.tree import kill
 from .channels import NETWORK, Channels
+from .events import Events
 from .job import Job
 from .snapshot import handlers_of
 
@@ -26,10 +27,10 @@ _ENDED_BY_US = (-signal.SIGTERM, 128 + signal.SIGTERM)
 class _Saving:
     """Signs of a save: files that are written, other than the output, and new connections."""
 
-    def __init__(self, job: Job) -> None:
-        self.job = job
+    def __init__(self, job: Job, events: Events) -> None:
+        self.job, self.events = job, events
         self._old_links = self._links(Channels(job))
-        self._files: object = None
+        self._signs: object = None
         self._stored: dict[int, int] = {}
         self._printed = 0
         self.is_under_way()
@@ -45,15 +46,16 @@ class _Saving:
                         outputs[file.st_ino] = file.st_size
                     elif stat.S_ISREG(file.st_mode) and file.st_nlink and _is_written(pid, number):
                         files.add((file.st_ino, file.st_size, file.st_mtime_ns))
-        files = {file for file in files if file[0] not in outputs}
+        self.events.read(0)
+        signs = {file for file in files if file[0] not in outputs}, self.events.writes
         # This count also sees small files that come and go between two looks, and mapped ones.
         stored = {
             pid: int(procfs.status(pid, "io").get("write_bytes", 0)) for pid in channels.files
         }
         more = sum(size - self._stored.get(pid, 0) for pid, size in stored.items())
         printed = sum(outputs.values()) - self._printed
-        wrote = files != self._files or more > (printed + 8192 if printed else 0)
-        self._files, self._stored, self._printed = files, stored, sum(outputs.values())
+        wrote = signs != self._signs or more > (printed + 8192 if printed else 0)
+        self._signs, self._stored, self._printed = signs, stored, sum(outputs.values())
         return wrote or bool(self._links(channels) - self._old_links)
 
     @staticmethod
@@ -74,14 +76,16 @@ def _stays_behind(member: psutil.Process) -> bool:
         return True
 
 
-def stop(job: Job, deadlocked: bool, signalled: bool, say: Callable[[str], None]) -> bool:
+def stop(
+    job: Job, events: Events, deadlocked: bool, signalled: bool, say: Callable[[str], None]
+) -> bool:
     """Whether it had to be killed.
 
     signalled: it has been told to stop already, and may take a second signal to mean "now".
     """
     job.refresh()
     asked, before = [job.process], set(job.members)
-    saving, idleness, clock = _Saving(job), Idleness(), Stopwatch(longest_gap=5)
+    saving, idleness, clock = _Saving(job, events), Idleness(), Stopwatch(longest_gap=5)
     handled = signalled or _ask(job.process, deadlocked)
     saved_at, told = 0.0, False
     while job.refresh():

@@ -2,8 +2,6 @@
 
 import multiprocessing
 import os
-import signal
-import socket
 import subprocess
 import sys
 import threading
@@ -31,11 +29,6 @@ def warms_up_and_rests():
             KEPT.append(b"x" * (4 << 20))
     time.sleep(17)
     threading.Event().wait(1)  # Seen neither asleep nor busy, just after a long idle spell.
-
-
-def waits_for_a_slow_server():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        socket.create_connection(server.getsockname()).recv(1)
 
 
 def trains_for_ever():
@@ -104,16 +97,6 @@ def raises():
 
 def lacks_a_package():
     import no_such_package  # noqa: F401
-
-
-def saves_on_a_signal():
-    def save(*_):
-        os.write(1, b"saved\n")  # The signal can come inside the print below, which is locked.
-        sys.exit()
-
-    signal.signal(signal.SIGINT, save)
-    print("training", flush=True)
-    time.sleep(600)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,10 @@ import os
 import sys
 import time
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any  # noqa: F401
+
 BOOT = os.path.dirname(os.path.abspath(__file__))
 PR_SET_PTRACER = 0x59616D61
 
@@ -26,18 +30,25 @@ def tell(event, text=""):  # type: (str, object) -> None
         pass
 
 
-def report_imports_and_errors():  # type: () -> None
+def report_events():  # type: () -> None
     seen = set()
-    told_at = [0.0]
+    told_at = {"importing": 0.0, "writing": 0.0}
 
-    def audit(event, arguments):  # type: (str, tuple[object, ...]) -> None
+    def tell_now_and_then(event):  # type: (str) -> None
+        if time.monotonic() > told_at[event] + 0.2:
+            told_at[event] = time.monotonic()
+            tell(event, os.getpid())
+
+    def audit(event, arguments):  # type: (str, tuple[Any, ...]) -> None
         if event == "import" and arguments[0] not in seen:
             seen.add(arguments[0])
             if arguments[0] == "tqdm":
                 tell("uses", "tqdm")
-            if time.monotonic() > told_at[0] + 0.2:
-                told_at[0] = time.monotonic()
-                tell("importing", os.getpid())
+            tell_now_and_then("importing")
+        elif event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR):
+            path = arguments[0]
+            if isinstance(path, str) and not path.startswith(("/dev/", "/proc/")):
+                tell_now_and_then("writing")
         elif event == "sys.excepthook":
             tell("uncaught", type(arguments[2]).__name__)
             tell("message", arguments[2])
@@ -66,7 +77,7 @@ def allow_stacks():  # type: () -> None
 
 
 PIPE, _, PIPE_NAME = os.environ.get("LOADERCHECK_WATCH", "").partition(" ")
-for install in (report_imports_and_errors, report_shm_files, allow_stacks):
+for install in (report_events, report_shm_files, allow_stacks):
     try:  # noqa: SIM105
         install()
     except Exception:  # Such as a Python that is too old for audit hooks.
