@@ -8,6 +8,7 @@ import pytest
 
 from loadercheck.environments import build, cache, index
 from loadercheck.environments.cache import BuildError
+from loadercheck.plan import backends, catalogue, options, recipes
 
 
 def write_wheel(folder, version):
@@ -151,3 +152,17 @@ def test_a_need_with_no_wheel_for_this_python_gets_the_spare_one(monkeypatch):
     monkeypatch.setattr(build, "_base", lambda recipe: Path(recipe.python))
     recipe = build.Recipe("case", pinned_needs=("gadget==1.0",), spare_python="3.11")
     assert build.get(recipe) == build.Environment("3.11/bin/python", ("folder",))
+
+
+@pytest.mark.parametrize(
+    ("backend", "pin"),
+    [("gluon", "mxnet==1.4.1"), ("dgl", "dgl==0.5.0"), ("torch", "torch==1.10.0")],
+)
+def test_only_an_old_release_gets_an_executable_stack(backend, pin):
+    described = backends.load(backend, catalogue.find())
+    old, locked = (
+        dict(recipes.for_backend(described, (), pins, newest=False).variables)
+        for pins in (options.parse_pins([pin]), ())
+    )
+    assert old["GLIBC_TUNABLES"] == "glibc.rtld.execstack=2"
+    assert "GLIBC_TUNABLES" not in locked

@@ -16,6 +16,8 @@ from .expectations import satisfied
 from .options import Pins, spell
 
 DEFAULT = "default"
+# Old wheels of MXNet and torch ask for an executable stack, which glibc 2.41 refuses unless told.
+_FOR_OLD_RELEASES = {"GLIBC_TUNABLES": "glibc.rtld.execstack=2"}
 
 
 def lock_file(backend: BackendInfo) -> Path:
@@ -94,12 +96,13 @@ def _base(backend: BackendInfo, pins: Pins, newest: bool) -> Recipe:
         packages |= {name: name for name in freed}
         locked = [package for package in locked if name_of(package) not in freed]
     label = [backend.environment, *(f"{name}-{version}" for name, version in pins)]
+    variables = _FOR_OLD_RELEASES | setup.variables if setup.when else setup.variables
     return Recipe(
         name="-".join(label + ["newest"] * newest),
         python=python,
         packages=tuple(packages.values()),
         overrides=tuple(overrides.values()),
         locked=tuple(locked),
-        variables=tuple(setup.variables.items()),
+        variables=tuple(variables.items()),
         resolved_on=date.today().isoformat() if newest else "",
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import functools
 import importlib
 import os
@@ -131,6 +132,13 @@ def jobs() -> list[Job]:
     if all(job.refusal for job in found):
         raise SetupError(found[0].refusal if found else "it has no loader")
     return found
+
+
+@atexit.register
+def _let_go() -> None:
+    """A script's globals are finalized at exit. What this module holds may never be."""
+    jobs.cache_clear()
+    _chosen.clear()
 
 
 def choose(job: Job) -> None:
