@@ -17,7 +17,8 @@ class Events:
         self._pipe, self._kept_open = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
         with suppress(OSError):  # A user has a quota of pipe buffers.
             fcntl.fcntl(self._pipe, fcntl.F_SETPIPE_SZ, 1 << 20)
-        self.importing: dict[int, float] = {}  # When each process last imported a new module.
+        self.importing: set[int] = set()  # Those that imported a new module since the last read.
+        self.exiting: set[int] = set()  # Those whose interpreter began to shut down since then.
         self.libraries: set[str] = set()
         self.uncaught = ""
         self.writes = 0  # Rises when a file is opened for writing.
@@ -32,7 +33,7 @@ class Events:
         return {"LOADERCHECK_WATCH": f"{path} {os.readlink(path)}"}
 
     def read(self, now: float) -> None:
-        self.importing = {pid: at for pid, at in self.importing.items() if now - at < 0.6}
+        self.importing, self.exiting = set(), set()
         try:
             lines = os.read(self._pipe, 1 << 20).decode(errors="replace").split("\n")
         except BlockingIOError:
@@ -40,7 +41,9 @@ class Events:
         for event, _, text in (line.partition(" ") for line in lines):
             match event:
                 case "importing":
-                    self.importing[int(text)] = now
+                    self.importing.add(int(text))
+                case "exiting":
+                    self.exiting.add(int(text))
                 case "writing":
                     self.writes += 1
                 case "uses":

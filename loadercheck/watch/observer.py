@@ -113,7 +113,7 @@ class Observer:
         self.events.read(now)
         files = self.events.shm_files(now)
         if not self.job.has_ended:
-            self.trends.sample(self.job, self.activities, files, now, set(self.events.importing))
+            self.trends.sample(self.job, self.activities, files, self.events, now)
         tick = (time.process_time() - cpu) / _SHARE_OF_A_CORE
         self._next_look = now + min(max(tick, _TICKS[0]), _TICKS[1])
         self.memory.sample(self.job, sum(files.values()), self.limit)

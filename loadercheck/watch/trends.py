@@ -1,5 +1,6 @@
 """What each process of a watched job holds, through time."""
 
+import math
 import time
 from typing import TypedDict
 
@@ -8,11 +9,13 @@ from loadercheck.fixtures import readings
 from ..runtime import procfs
 from . import snapshot
 from .activity import Activity
+from .events import Events
 from .job import Job
 
 JOB, MAIN = "the job", "the main process"
 COPIED = "memory copied from its parent"
 SHORTEST_SECONDS = 4  # A process that lives for less is all start-up.
+_IMPORT_SECONDS, _LARGE_IMPORT = 0.6, 1 << 20
 _MOST_POINTS, _MOST_ENDED = 128, 64
 _SHARE_OF_A_CORE = 1 / 200  # For reading private pages, which takes milliseconds a process.
 
@@ -30,25 +33,43 @@ class _Trend:
     def __init__(self, name: str, now: float) -> None:
         self.name = name
         self.began = self.ended = now
-        self.series: dict[str, list[int]] = {}
-        self._last: dict[str, int] = {}
-        self._imported = 0
+        self.imported_at = -_IMPORT_SECONDS
+        self.exiting = False
+        self._series: dict[str, list[int]] = {}
+        self._resident = self._imported = 0
+        self._large_imports: list[float] = []
         self._stretch = 0.25
 
-    def add(self, reading: dict[str, int], now: float, importing: bool = False) -> None:
-        if importing and readings.RESIDENT in self._last:  # What an import takes is no leak.
-            self._imported += max(reading[readings.RESIDENT] - self._last[readings.RESIDENT], 0)
-        self._last, self.ended = reading, now
+    def add(self, reading: dict[str, int], now: float) -> None:
+        if self.exiting:
+            return
+        rise = reading.get(readings.RESIDENT, 0) - self._resident
+        self._resident, self.ended = self._resident + rise, now
+        if now - self.imported_at < _IMPORT_SECONDS and self._series and rise > 0:
+            self._imported += rise  # What an import takes is no leak.
+            if rise > _LARGE_IMPORT:
+                self._large_imports.append(now - self.began)
         while (point := int((now - self.began) / self._stretch)) >= _MOST_POINTS:
             self._stretch *= 2
-            for values in self.series.values():
+            for values in self._series.values():
                 values[:] = [min(values[start : start + 2]) for start in range(0, len(values), 2)]
         for signal, value in reading.items():
             if signal == readings.RESIDENT:
                 value -= self._imported
-            values = self.series.setdefault(signal, [])
+            values = self._series.setdefault(signal, [])
             values += [value] * (point + 1 - len(values))
             values[point] = min(values[point], value)
+
+    def after_start_up(self) -> list[Series]:
+        """Start-up ends with the last large import, unless that comes late in the process."""
+        life = self.ended - self.began
+        start = max((at for at in self._large_imports if at < life * 0.85), default=0)
+        first = math.ceil(start / self._stretch)
+        return [
+            Series(process=self.name, signal=signal, values=values[first:], seconds=life - start)
+            for signal, values in self._series.items()
+            if life - start >= SHORTEST_SECONDS
+        ]
 
 
 class _Copies:
@@ -77,16 +98,21 @@ class Trends:
         self._live: dict[int, _Trend] = {}
         self._ended: list[_Trend] = []
         self._copies: dict[int, _Copies] = {}
-        self._next_copies = 0.0
+        self._next_copies = self._looked_at = self._clock = 0.0
 
     def sample(
         self,
         job: Job,
         activities: dict[int, Activity],
         shm: dict[str, int],
-        now: float,
-        importing: set[int],
+        events: Events,
+        seconds: float,
     ) -> None:
+        # A job that waits for a core grows more slowly, which would look like a leak's end.
+        starved = max((activity.starved for activity in activities.values()), default=0)
+        passed, self._looked_at = seconds - self._looked_at, seconds
+        self._clock += max(passed - starved, passed / 10)
+        now = self._clock
         found = {pid: readings.of_process(pid) for pid in activities}
         found = {pid: reading for pid, reading in found.items() if reading.get(readings.RESIDENT)}
         for pid in self._live.keys() - found.keys():
@@ -96,11 +122,15 @@ class Trends:
                 self._ended = [*self._ended[-_MOST_ENDED:], trend]
         for pid in found.keys() - self._live.keys():
             self._begin(pid, activities[pid].parent, pid == job.root, now)
-        self._read_copies(now)
+        self._read_copies(seconds)
         for pid, reading in found.items():
             if pid in self._copies:
                 reading[COPIED] = self._copies[pid].bytes
-            self._live[pid].add(reading, now, pid in importing)
+            trend = self._live[pid]
+            if pid in events.importing:
+                trend.imported_at = now
+            trend.exiting |= pid in events.exiting
+            trend.add(reading, now)
         whole = {
             readings.PROCESSES: len(found),
             readings.SHARED_FILES: len(shm),
@@ -130,9 +160,4 @@ class Trends:
 
     def all(self) -> list[Series]:
         trends = [*filter(None, [self._job]), *self._live.values(), *self._ended]
-        return [
-            Series(process=trend.name, signal=signal, values=values, seconds=seconds)
-            for trend in trends
-            if (seconds := trend.ended - trend.began) >= SHORTEST_SECONDS
-            for signal, values in trend.series.items()
-        ]
+        return [series for trend in trends for series in trend.after_start_up()]

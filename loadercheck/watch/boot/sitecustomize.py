@@ -4,6 +4,7 @@ It adds no thread, signal handler or descriptor, and imports nothing that a job'
 same name could be hidden by. Whatever goes wrong here, the job does not notice.
 """
 
+import atexit
 import os
 import sys
 import time
@@ -54,6 +55,7 @@ def report_events():  # type: () -> None
             tell("message", arguments[2])
 
     sys.addaudithook(audit)
+    atexit.register(lambda: tell("exiting", os.getpid()))
 
 
 def report_shm_files():  # type: () -> None
