@@ -66,6 +66,10 @@ class Backend:
         self._allow_for_earlier_loaders()
         return self.make_mix(sources, **options)
 
+    def unpatched(self) -> Backend:
+        """This backend without its workarounds, for the reproducer of the fault behind one."""
+        return self
+
     def _allow_for_earlier_loaders(self) -> None:
         """Their workers may still be ending when those of the next one start."""
         if self.workers:

@@ -24,7 +24,7 @@ def read_a_bad_record() -> None:
     ),
     kind="errors",
     min_workers=1,
-    timeout=20,
+    timeout=10,
     memory="100 MiB",
 )
 def exception_with_arguments(backend: Backend) -> None:

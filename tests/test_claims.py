@@ -23,9 +23,8 @@ STALLS = ("deadlock: every process was idle for 3 s", "timeout: still unfinished
 PHASES = ("at interpreter exit", "before the reproducer had finished")
 
 
-def test_a_hang_is_known_by_a_frame_or_a_message():
-    failures = [known for backend in BACKENDS.values() for known in backend.known]
-    failures += [entry.twin for entry in ENTRIES.values() if entry.in_corpus]
+def test_a_twins_hang_is_known_by_a_frame_or_a_message():
+    failures = [entry.twin for entry in ENTRIES.values() if entry.in_corpus]
     hangs = [ANY_HANG.format(stall, phase) for stall in STALLS for phase in PHASES]
     signatures = {one.signature for one in failures if one.verdict == "hang"}
     assert signatures

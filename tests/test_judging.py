@@ -21,18 +21,22 @@ def planned(name, backend, **options):
     return matrix.plan(Request(names=(name,), backends=(backend,), **options))
 
 
+def raised(line):
+    return f'{line}\n\nTraceback (most recent call last):\n  File "pool.py", line 1, in map\n{line}'
+
+
 @pytest.mark.parametrize(
     ("release", "verdict", "diagnosis", "as_expected"),
     [
-        ("1.4.1", "error", "ValueError: Pool not running", True),
-        ("1.4.0.post0", "error", "ValueError: Pool not running", True),
-        ("1.4.1", "error", "KeyError: 3", False),
+        ("1.4.1", "error", raised("ValueError: Pool not running"), True),
+        ("1.4.0.post0", "error", raised("ValueError: Pool not running"), True),
+        ("1.4.1", "error", raised("KeyError: 3"), False),
         ("1.4.1", "hang", "Pool not running", False),
         ("1.4.1", "setup-error", "Pool not running", False),
         ("1.4.1", "unsupported", "", False),
         ("1.4.1", "pass", "", False),
         ("1.5.0", "pass", "", True),
-        ("1.5.0", "error", "ValueError: Pool not running", False),
+        ("1.5.0", "error", raised("ValueError: Pool not running"), False),
     ],
 )
 def test_a_known_failure_covers_one_symptom(release, verdict, diagnosis, as_expected):

@@ -16,6 +16,8 @@ from loadercheck.cli.listing import describe
 from loadercheck.declare import KINDS
 from loadercheck.plan import backends, catalogue, expectations
 from loadercheck.plan.backends import BackendInfo
+from loadercheck.plan.matrix import plan
+from loadercheck.plan.options import Request
 
 ROOT = Path(__file__).resolve().parents[1]
 INTRODUCTION = """\
@@ -28,10 +30,13 @@ on its twin. Of the {total}:
 - {proved and open} are **proved and open**: they fail on the current release.
 - {shown only on its twin} are **shown only on their twins**: no release is held up as their proof.
 
-`tox -e history` runs the proofs. A report shows the root cause, not always in a library that is a
-backend here. The last column has the locked releases' known failures: a **bug** is reported
-upstream, **documented** behaviour is in the library's docs and proves nothing, and an
-**unreported** failure is neither. Each backend's file in `loaders/backends/` has the sources.
+`tox -e history` runs the proofs. A report is **proved** if the reproducer fails for its cause on a
+real release of that project. One that is **not proved** only shows where the rule comes from: we
+do not claim that the reproducer catches that report's bug, even if its library is a backend here.
+
+The last column has the locked releases' known failures: a **bug** is reported upstream,
+**documented** behaviour is in the library's docs and proves nothing, and an **unreported** failure
+is neither. The files in `loaders/backends/` have the sources.
 """
 
 
@@ -41,6 +46,23 @@ def link(url: str) -> str:
             return f"[{project} {number[:7] if kind == 'commit' else number}]({url})"
         case _:
             return f"[report]({url})"
+
+
+def proved_reports() -> set[tuple[str, str]]:
+    """Each reproducer with the report that the known failure of one of its proofs cites."""
+    failing = [cell for cell in plan(Request(prove=True)) if cell.proves == "fails"]
+    return {
+        (cell.entry.name, next(k.url for k in cell.known if k.holds_for(dict(cell.pins))))
+        for cell in failing
+    }
+
+
+def reports(described: dict[str, Any], proved: set[tuple[str, str]]) -> str:
+    links = [
+        f"{link(url)}: {'proved' if (described['name'], url) in proved else 'not proved'}"
+        for url in described["reports"]
+    ]
+    return "<br>".join(links) or "no link"
 
 
 def evidence(described: dict[str, Any]) -> str:
@@ -65,7 +87,7 @@ def failures(reproducer: str, known_backends: list[BackendInfo]) -> str:
 def render(corpus: list[dict[str, Any]], known: list[BackendInfo]) -> str:
     counts = Counter(one["evidence"] for one in corpus)
     counts["total"] = len(corpus)
-    lines = [INTRODUCTION.format_map(counts)]
+    lines, proved = [INTRODUCTION.format_map(counts)], proved_reports()
     for kind in KINDS:
         lines += [
             f"## {kind.title()}\n",
@@ -75,9 +97,14 @@ def render(corpus: list[dict[str, Any]], known: list[BackendInfo]) -> str:
         for one in corpus:
             if one["kind"] == kind:
                 name = f"[{one['name']}](../reproducers/{one['name']}.py)"
-                reports = ", ".join(map(link, one["reports"])) or "no link"
                 rule = one["rule"].replace("|", "\\|")
-                row = [name, rule, reports, evidence(one), failures(one["name"], known)]
+                row = [
+                    name,
+                    rule,
+                    reports(one, proved),
+                    evidence(one),
+                    failures(one["name"], known),
+                ]
                 lines.append(f"| {' | '.join(row)} |")
         lines.append("")
     return "\n".join(lines)

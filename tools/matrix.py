@@ -33,7 +33,7 @@ def on_locked_release(backend: BackendInfo, reproducer: str) -> list[Known]:
     for known in backend.known:
         if known.reproducer == reproducer and known.holds_for(locked):
             first.setdefault(
-                (known.workers, known.start_methods, known.when, known.when and known.signature),
+                (known.workers, known.start_methods, known.when, known.when and known.symptom),
                 known,
             )
     return list(first.values())

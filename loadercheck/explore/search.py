@@ -11,7 +11,7 @@ from loadercheck.fixtures.scenarios import Scenario
 from loadercheck.fixtures.scenarios.session import Outcome
 
 from ..plan.cell import Cell
-from ..run.scenarios import unexplained
+from ..run.scenarios import STOPS, unexplained
 from ..run.signatures import Identity, identity
 from .strategies import scenarios
 
@@ -33,12 +33,12 @@ class Search:
         self, cell: Cell, versions: Mapping[str, str], attempt: Callable[[str, Scenario], Outcome]
     ) -> None:
         self.cell, self.rule = cell, cell.entry.name.removeprefix("scenario_")
-        # An error or a hang that is known under one rule is the same under any other.
+        # An error, a hang or a crash that is known under one rule is the same under any other.
         stops = (
             known
             for known in cell.backend.known
             if known.reproducer.startswith("scenario_")
-            and known.verdict in ("error", "hang")
+            and known.verdict in STOPS
             and known.covers(cell.backend.name, cell.workers, cell.start_method)
         )
         self.known = [known for known in (*cell.known, *stops) if known.holds_for(versions)]

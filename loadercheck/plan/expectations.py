@@ -113,14 +113,12 @@ def numbers_of(workers: int, scenario: Scenario | None = None) -> dict[str, Any]
 
 
 def _fact_matches(name: str, facts: Mapping[str, Any], wanted: Any) -> bool:
-    if name == "frame":  # Any on the stack will do.
-        return any(_matches(frame, wanted, {}) for frame in facts.get("frames", ()))
-    if name not in facts:
-        return False
+    # Any frame on the stack will do, and any of the errors that were printed.
+    fact = facts.get("frames" if name == "frame" else name, [])
+    values = fact if isinstance(fact, list) else [fact]
     if name in _REGEX_FACTS:
-        lines = facts[name] if isinstance(facts[name], list) else [facts[name]]
-        return any(re.search(wanted, str(line)) for line in lines)
-    return _matches(facts[name], wanted, facts)
+        return any(re.search(wanted, str(value)) for value in values)
+    return any(_matches(value, wanted, facts) for value in values)
 
 
 def _matches(value: object, wanted: object, numbers: Mapping[str, Any]) -> bool:

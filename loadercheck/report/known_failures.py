@@ -19,6 +19,8 @@ _HEADER = f"""\
 # A cell that stops failing, fails in another way, or goes beyond `at_most` turns the run red.
 format = {FORMAT}
 """
+# Traits that the failing scenarios would have in common only by chance.
+_SIZES = {"length", "samples", "batch_size", "epochs", "latest_save", "saved_batches"}
 _LEAK_HEADROOM = 2  # A rate of growth differs from run to run.
 
 
@@ -38,7 +40,7 @@ def _failures(cell: CellResult) -> Iterator[_Failure]:
 def _when(failed: list[dict[str, Any]]) -> dict[str, Any]:
     """What all the failing scenarios have in common, and a plain one has not."""
     plain, common = Scenario().traits, dict[str, Any]()
-    for name in sorted(failed[0].keys() - {"length", "samples", "batch_size", "epochs"}):
+    for name in sorted(failed[0].keys() - _SIZES):
         values = sorted({traits[name] for traits in failed})
         if plain[name] in values:
             continue

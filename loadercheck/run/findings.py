@@ -47,10 +47,13 @@ def _read(verdict: str, headline: str, reason: str, output: str) -> tuple[str, d
 
 
 def _stall(headline: str, reason: str, output: str) -> dict[str, Any]:
-    """Where the first process's main thread stood, and the errors that were printed before."""
+    """Where the first process's main thread stood, where the others did, and what was printed."""
     process = re.search(r"\nProcess \d+ \(.*?(?=\n\nProcess |\Z)", reason, re.S)
     thread = process[0].rpartition("(most recent call first)")[2] if process else ""
     facts = _frames(_FRAME.findall(thread), spinning=headline.startswith("timeout"))
+    others = _FRAME.findall(reason[process.end() :]) if process else []
+    if waiting := dict.fromkeys(_name(frame) for frame in others if _is_librarys(frame)):
+        facts["elsewhere"] = list(waiting)[:_MOST_FRAMES]
     facts["during"] = "exit" if "at interpreter exit" in headline else "run"
     if "Garbage-collecting" in thread:
         facts["collecting"] = True
@@ -68,13 +71,17 @@ def _frames(stack: list[tuple[str, str]], spinning: bool = False) -> dict[str, A
     busy loop's inner ones change from run to run.
     """
     outside = [frame for frame in stack if not _HARNESS.search(frame[0])]
-    library = [frame for frame in outside if not _NO_LIBRARY.search(frame[0])]
+    library = [frame for frame in outside if _is_librarys(frame)]
     telling = library or [frame for frame in outside if "threading.py" not in frame[0]] or stack
     if not telling:
         return {}
     best = _name(telling[-1 if spinning else 0])
     names = list(dict.fromkeys(map(_name, outside)))[:_MOST_FRAMES]
     return {"frame": best, "frames": list(dict.fromkeys([*names, best]))}
+
+
+def _is_librarys(frame: tuple[str, str]) -> bool:
+    return not (_HARNESS.search(frame[0]) or _NO_LIBRARY.search(frame[0]))
 
 
 def _name(frame: tuple[str, str]) -> str:

@@ -15,7 +15,7 @@ from . import findings
 
 _MOST_LISTED = 10
 # A scenario that ends in one of these never comes to the rule.
-_STOPS = ("error", "hang", "crash")
+STOPS = ("error", "hang", "crash")
 
 
 def outcome_of(event: Mapping[str, Any]) -> Outcome:
@@ -113,7 +113,7 @@ def _stale(
 
 
 def _could_show(known: Known, outcome: Outcome, workers: int) -> bool:
-    came_so_far = outcome.verdict not in _STOPS or known.verdict in _STOPS
+    came_so_far = outcome.verdict not in STOPS or known.verdict in STOPS
     return came_so_far and known.applies_to(outcome.scenario, workers)
 
 

@@ -8,7 +8,7 @@ from concurrent.futures import Future, InvalidStateError, ProcessPoolExecutor
 from contextlib import suppress
 from typing import Any, Iterator
 
-from loadercheck import DataLoaderBackend
+from loadercheck import Backend, DataLoaderBackend
 
 from .._mapping import MappingLoader, fetch_in_worker, start_worker
 
@@ -35,11 +35,25 @@ class MayBeCancelled(Future):  # type: ignore[type-arg]  # Python 3.8 cannot sub
 
 
 class ExecutorLoader(MappingLoader):
+    executor_class: type[ProcessPoolExecutor] = Executor
+
     def in_workers(self, batches: Iterator[list[int]]) -> Iterator[Any]:
         context = multiprocessing.get_context(self.start_method)
-        with Executor(self.workers, context, start_worker, self.initargs(context)) as executor:
+        arguments = (self.workers, context, start_worker, self.initargs(context))
+        with self.executor_class(*arguments) as executor:
             yield from executor.map(fetch_in_worker, batches)
+
+
+class UnpatchedLoader(ExecutorLoader):
+    executor_class = ProcessPoolExecutor
+
+
+class Unpatched(DataLoaderBackend):
+    loader_class = UnpatchedLoader
 
 
 class Adapter(DataLoaderBackend):
     loader_class = ExecutorLoader
+
+    def unpatched(self) -> Backend:
+        return Unpatched(self.workers, self.start_method, self.seed)

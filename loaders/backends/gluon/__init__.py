@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import multiprocessing
+import multiprocessing.pool
 from pathlib import Path
 from typing import Any, Callable, Iterable
 
@@ -52,6 +52,10 @@ class Adapter(Backend):
             _patch_worker_start(worker_init_fn)
         loader: Iterable[Any] = data.DataLoader(dataset, **options)
         return loader
+
+    def unpatched(self) -> Backend:
+        vars(multiprocessing)["Pool"] = multiprocessing.pool.Pool
+        return self
 
     def records(
         self, path: Path, transform: Callable[[Any, float], Any], before_read: Callable[[], None]

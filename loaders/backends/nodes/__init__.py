@@ -30,14 +30,14 @@ def _resume_the_collector() -> None:
         gc.enable()
 
 
-def _unless_a_tensor_was_on_its_way(crash: Any) -> None:
+def _ignore_sort_thread_eof(crash: Any) -> None:
     """A crash in mid-epoch is still seen, as a hang: no batch gets past that thread."""
     sorting = crash.thread is not None and "_sort_worker" in crash.thread.name
     if not (sorting and isinstance(crash.exc_value, (OSError, EOFError))):
         _print_crash(crash)
 
 
-def _unless_a_thread_joined_itself(ignored: Any) -> None:
+def _ignore_join_of_own_thread(ignored: Any) -> None:
     """By then the finalizer has told its threads and workers to stop."""
     finalizer = str(getattr(ignored.object, "__module__", ""))
     if not ("torchdata.nodes" in finalizer and "join current thread" in str(ignored.exc_value)):
@@ -49,13 +49,16 @@ def _unless_a_thread_joined_itself(ignored: Any) -> None:
 # down may race with a tensor on its way.
 os.register_at_fork(before=_pause_the_collector, after_in_child=gc.freeze)
 os.register_at_fork(after_in_parent=_resume_the_collector, after_in_child=_resume_the_collector)
-_print_crash, threading.excepthook = threading.excepthook, _unless_a_tensor_was_on_its_way
-_print_ignored, sys.unraisablehook = sys.unraisablehook, _unless_a_thread_joined_itself
+_print_crash, threading.excepthook = threading.excepthook, _ignore_sort_thread_eof
+_print_ignored, sys.unraisablehook = sys.unraisablehook, _ignore_join_of_own_thread
+
+
+# A fourth: workers that are forked while the reading thread is inside torch can deadlock. So a
+# stream's draw is not torch's first, which sets much up, and a shuffle is drawn beforehand.
+float(torch.rand(()))
 
 
 class DrawnAtOnce(RandomSampler):  # type: ignore[misc]
-    """A fourth: workers that are forked while the reading thread is inside torch can deadlock."""
-
     def __iter__(self) -> Iterator[int]:
         return iter(list(super().__iter__()))
 
