@@ -11,7 +11,6 @@ from loadercheck.fixtures.scenarios import assert_rule
     report="https://github.com/google/grain/issues/1372",
     kind="lifetime",
     min_workers=1,
-    kills=True,
     timeout=30,
     memory="1 GiB",
 )

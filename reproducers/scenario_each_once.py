@@ -14,7 +14,6 @@ from loadercheck.fixtures.scenarios import assert_rule
         "https://github.com/huggingface/datasets/pull/6582",
     ),
     kind="samples",
-    kills=True,
     timeout=30,
     memory="1 GiB",
 )

@@ -11,7 +11,6 @@ from loadercheck.fixtures.scenarios import assert_rule
 @reproducer(
     report="https://github.com/dmlc/dgl/issues/2539",
     kind="sharding",
-    kills=True,
     timeout=30,
     memory="1 GiB",
 )

@@ -7,6 +7,6 @@ from loadercheck import Backend, reproducer
 from loadercheck.fixtures.scenarios import assert_rule
 
 
-@reproducer(kind="leaks", kills=True, timeout=60, memory="1 GiB")
+@reproducer(kind="leaks", timeout=60, memory="1 GiB")
 def scenario_leaves_nothing(backend: Backend) -> None:
     assert_rule(backend, "leaves_nothing")

@@ -10,7 +10,6 @@ from loadercheck.fixtures.scenarios import assert_rule
 @reproducer(
     report="https://github.com/Lightning-AI/litData/issues/563",
     kind="resuming",
-    kills=True,
     timeout=30,
     memory="1 GiB",
 )

@@ -10,7 +10,6 @@ from loadercheck.fixtures.scenarios import assert_rule
 @reproducer(
     report="https://github.com/huggingface/accelerate/pull/3459",
     kind="randomness",
-    kills=True,
     timeout=30,
     memory="1 GiB",
 )

@@ -30,6 +30,7 @@ def for_cell(cell: Cell, environment: Environment) -> Spec:
         "ranks": request.ranks,
         "on_ranks": cell.entry.judges_ranks,
         "memory": reproducer.memory,
+        "kills": reproducer.kills,
         "polls_every": polls_every,
         "wakes_every": 0 if request.dataset else cell.backend.polls_every,
         "evidence": cell.evidence,

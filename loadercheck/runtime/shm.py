@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+from typing import Iterable
 
 from . import cell, shm_trace
 
@@ -29,7 +30,11 @@ def files(cell_folder: str, private: bool) -> dict[str, int]:
 
 
 def remove_traced(cell_folder: str) -> None:
-    for path in sorted(files(cell_folder, private=False), reverse=True):
+    remove(files(cell_folder, private=False))
+
+
+def remove(paths: Iterable[str]) -> None:
+    for path in sorted(paths, reverse=True):  # A folder after its files.
         with contextlib.suppress(OSError):
             (os.rmdir if os.path.isdir(path) else os.unlink)(path)
 

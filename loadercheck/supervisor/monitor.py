@@ -162,6 +162,9 @@ class Monitor:
         idle = self.idleness.seconds(self.tree, signs, now)
         late = now > min(self.deadline, self.last_deadline)
         patience = spec.idle_seconds
+        if self.in_attempt and not spec.settings["kills"]:
+            # A scenario may close a loader, whose threads see that only when they next wake.
+            patience += spec.settings["wakes_every"]
         if self.idleness.in_long_wait and not late:
             # One collection can end the workers of several dropped loaders, each in turn.
             workers = max(spec.settings["workers"], len(self.tree.members) - 1, 1)
@@ -235,8 +238,6 @@ class Monitor:
                 record.evidence.append(event["name"])
             case "reader":
                 self.readers.add(event["thread"])
-            case "kills":
-                record.kills = True
             case "lacks":
                 record.lacks += event["features"]
             case "extra-workers":

@@ -47,7 +47,7 @@ class Record:
     evidence: list[str] = field(default_factory=list)
     readers: int = 0  # Threads that read samples, other than the one that takes the batches.
     lacks: list[str] = field(default_factory=list)
-    kills: bool = False  # A fixture killed processes, though the reproducer may not declare it.
+    kills: bool = False  # Printed errors and leftover shared memory are excused.
     full_folder: str = ""  # The cell's temporary folder, if its disk filled up.
     notes: list[str] = field(default_factory=list)
     series: list[dict[str, Any]] = field(default_factory=list)
