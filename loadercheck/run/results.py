@@ -46,6 +46,8 @@ class CellResult(TypedDict):
     rule: str
     reports: list[str]
     seconds: float
+    warm: bool  # It was forked from a template.
+    phases: dict[str, float]  # Seconds in each, and of CPU.
     peak_bytes: int
     budget_bytes: int
     limit_bytes: int  # The budget and the backend's baseline.
@@ -111,6 +113,8 @@ def cell_of(verdict: str, parts: Sequence[str], record: Record) -> CellResult:
         rule="",
         reports=[],
         seconds=round(record.seconds, 3),
+        warm=record.warm,
+        phases={name: round(seconds, 3) for name, seconds in record.phases.items()},
         peak_bytes=record.peak_bytes,
         budget_bytes=0,
         limit_bytes=record.limit_bytes,
