@@ -86,6 +86,11 @@ def test_a_fault_of_the_import_shows_in_every_cell(run, monkeypatch, made, verdi
     assert [judge(record).verdict for record in records] == [verdict] * 3
 
 
+@pytest.mark.parametrize("warm", [True, False])
+def test_what_the_imports_hold_is_finalized_at_exit(run, warm):
+    assert "KeyError" in run("templates:leave_a_finalizer", warm).printed_error
+
+
 def test_memory_counts_the_same_warm_and_cold(run, monkeypatch):
     monkeypatch.setenv("ON_IMPORT", "a table")
     warm, cold = (run("templates:write_to_the_table", warm) for warm in (True, False))

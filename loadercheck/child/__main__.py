@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import os
 import sys
 import time
@@ -14,6 +15,7 @@ from loadercheck.fixtures.sync import await_workers_started
 from ..runtime import cell, evidence, imports, procfs, shutdown
 from ..verdicts import Finding, SetupError, Unsupported
 from . import outcome, targets
+from .frozen import unfreeze_if_anything_is_left
 
 
 @contextmanager
@@ -72,6 +74,7 @@ if __name__ == "__main__":
     if len(sys.argv) > 1:
         train(sys.argv[1])
     else:
+        atexit.register(unfreeze_if_anything_is_left)
         verdict, detail = outcome.of_call(warm_up)
         parent = os.getpid()
         if verdict == "pass":

@@ -49,6 +49,14 @@ def make_a_mess(backend):
     raise ValueError("in the middle of the mess")
 
 
+def leave_a_finalizer(backend):
+    class Doomed:
+        def __del__(self):
+            raise KeyError("at exit")
+
+    vars(sys.modules["__main__"])["held"] = Doomed()
+
+
 def write_to_the_table(backend):
     np.frombuffer(kept, np.uint8)[: len(kept) // 2] = 0
     gc.collect()
