@@ -43,6 +43,12 @@ class CellItem(pytest.Item):
         if result["verdict"] != "pass":
             pytest.xfail(printable(f"{result['verdict']}: {result['headline']}"))
 
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        # For an xfail pytest would parse the source of each frame, which costs more than a cell.
+        if isinstance(excinfo.value, pytest.xfail.Exception):
+            return str(excinfo.value)
+        return super().repr_failure(excinfo, style)
+
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, f"{self.cell.entry.name} on {self.cell.label}"
 
