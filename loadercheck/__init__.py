@@ -2,6 +2,7 @@
 
 from .backend import Backend, DataLoaderBackend
 from .declare import reproducer, twin
+from .variants import variant
 from .verdicts import Leak, Orphan, Unsupported, WrongData, WrongError
 
 __version__ = "0.1.0"
@@ -16,4 +17,5 @@ __all__ = [
     "WrongError",
     "reproducer",
     "twin",
+    "variant",
 ]

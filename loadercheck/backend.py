@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
 from typing import TYPE_CHECKING, Any, Callable, Iterable, Iterator, Sequence
 
 from .runtime import evidence
 from .runtime.budget import allow_for_live_workers
+from .variants import LACKING, Variant, declared_by
 from .verdicts import Unsupported
 
 if TYPE_CHECKING:
@@ -30,6 +32,10 @@ class Backend:
     always_seeded = False
     # Whether it learns its rank from its process, so that each rank needs one of its own.
     needs_real_ranks = False
+    # The functions with `@variant`, in a list or a module. A subclass does not inherit them.
+    variants: Any = ()
+    _chosen: tuple[Variant, ...] = ()
+    _applied: set[str]
 
     def __init__(self, workers: int, start_method: str, seed: int = 0) -> None:
         self.workers = workers
@@ -41,17 +47,11 @@ class Backend:
 
         Options have DataLoader's names, and `seed`, `rank`, `world_size` and `shards`.
         """
-        require_arguments(self.make_loader, options)
-        if options.get("world_size", 1) > 1:
-            evidence.saw(evidence.RANKS)
-        self._allow_for_earlier_loaders()
-        return self.make_loader(dataset, **options)
+        return self._build(self.vary("make_loader", self.make_loader), dataset, options)
 
     def stream(self, samples: Iterable[Any], **options: Any) -> Iterable[Any]:
         """Batches of an iterable that knows nothing of workers; options as for `loader`."""
-        require_arguments(self.make_stream, options)
-        self._allow_for_earlier_loaders()
-        return self.make_stream(samples, **options)
+        return self._build(self.make_stream, samples, options)
 
     def divided_stream(self, samples: Iterable[Any], **options: Any) -> Iterable[Any]:
         """`stream`, divided among the workers as the library's docs tell its users to."""
@@ -65,6 +65,42 @@ class Backend:
         require_arguments(self.make_mix, options)
         self._allow_for_earlier_loaders()
         return self.make_mix(sources, **options)
+
+    def with_variants(self, names: Sequence[str]) -> Backend:
+        varied, declared = copy.copy(self), declared_by(type(self))
+        varied._chosen = tuple(declared[name] for name in names)
+        varied._applied = set()
+        return varied
+
+    @property
+    def is_varied(self) -> bool:
+        return bool(self._chosen)
+
+    def vary(self, stage: str, value: Any, **context: Any) -> Any:
+        """`value`, after the scenario's variants of this stage. They may ask for `context`."""
+        for variant in self._chosen:
+            if variant.stage == stage:
+                value = variant.apply(value, {"backend": self, **context})
+                self._applied.add(variant.name)
+        return value
+
+    def require_variants_applied(self) -> None:
+        """A pass must not be credited to a variant whose stage this pipeline does not have."""
+        for variant in self._chosen:
+            if variant.name not in self._applied:
+                raise Unsupported(f"this pipeline has no stage {variant.stage}", lacks=LACKING)
+
+    def _build(
+        self, make: Callable[..., Iterable[Any]], data: Any, options: dict[str, Any]
+    ) -> Iterable[Any]:
+        data = self.vary("dataset", data, options=options)
+        options = self.vary("options", options, dataset=data)
+        require_arguments(make, options)
+        if options.get("world_size", 1) > 1:
+            evidence.saw(evidence.RANKS)
+        self._allow_for_earlier_loaders()
+        loader: Iterable[Any] = self.vary("loader", make(data, **options), options=options)
+        return loader
 
     def unpatched(self) -> Backend:
         """This backend without its workarounds, for the reproducer of the fault behind one."""

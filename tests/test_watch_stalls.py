@@ -122,6 +122,11 @@ SPINNING = still(3, 1, thread("running", "train.py:<module>"), rank=0, world_siz
 DEAD = still(4, 2, thread("lock", "data.py:read", *IN_A_WORKER, worker_id="0"), forked=True)
 
 
+def test_a_worker_that_has_sent_tensors_can_be_dead():
+    listens = thread("outside", "/lib/python3.11/multiprocessing/resource_sharer.py:_serve")
+    assert stalls.find([RANK, replace(DEAD, others=(listens,))]).hopeless
+
+
 def test_a_dead_worker_is_found_behind_a_launcher_and_a_spinning_rank():
     stall = stalls.find([LAUNCHER, RANK, SPINNING, DEAD])
     text = advice.describe(stall).text

@@ -39,6 +39,7 @@ def serve(backend: Backend) -> None:
             outcome = session.attempt(asked["rule"], scenario)
         except Unsupported as lacking:
             outcome = Outcome(scenario, "unsupported", str(lacking))
-        return {**outcome.to_json(), "left_out": sorted(+session.left_out)}
+        about = {"left_out": sorted(+session.left_out), "variants": list(session.variants)}
+        return {**outcome.to_json(), **about}
 
     answer_with(attempt)

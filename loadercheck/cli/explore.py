@@ -25,7 +25,15 @@ from ..usage import UsageError
 if TYPE_CHECKING:
     from ..explore.explorer import Explorer
 
-_FLAGS = ("--backend", "--pin", "--newest", "--workers", "--start-method", "--expectations")
+_FLAGS = (
+    "--backend",
+    "--pin",
+    "--newest",
+    "--workers",
+    "--start-method",
+    "--variant",
+    "--expectations",
+)
 _FILES = ("--json", "--junit", "--html")
 _PROGRESS_SECONDS = 10
 

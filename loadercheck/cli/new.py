@@ -54,7 +54,6 @@ from loadercheck.fixtures.scenarios import {imports}, assert_rule
     report={url},
     kind="{kind}",
     min_workers={min_workers},
-    kills=True,
     timeout=60,
     memory="1 GiB",
 )

@@ -44,7 +44,9 @@ class Explorer:
             # Known failures turn on versions, which only a cell that has ended reports.
             remote.attempt("each_once", Scenario())
             self.record = Record(versions=remote.stop().versions)
-            self.searches = [Search(cell, self.record.versions, attempt) for cell in self.cells]
+            versions, asked = self.record.versions, self.cells[0].request.variants
+            variants = [name for name in remote.variants if name in asked or not asked]
+            self.searches = [Search(cell, versions, attempt, variants) for cell in self.cells]
             started = time.monotonic()
             for turn, search in enumerate(itertools.cycle(self.searches)):
                 if time.monotonic() > started + seconds:

@@ -18,6 +18,7 @@ class RemoteSession(Remote):
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec, "loadercheck.child.serve:serve")
         self.left_out: Counter[str] = Counter()
+        self.variants: list[str] = []  # The backend's, once it has answered.
 
     def attempt(self, rule: str, scenario: Scenario) -> Outcome:
         # A supervisor ends any cell in the end, and that must not fall on a scenario.
@@ -29,5 +30,6 @@ class RemoteSession(Remote):
             if verdict in ("setup-error", "pass", "unsupported"):
                 raise SetupError(diagnosis)
             return outcome_of(Outcome(scenario, verdict, diagnosis).to_json())
+        self.variants = answer["variants"]
         self.left_out.update(answer["left_out"])
         return outcome_of(answer)

@@ -1,7 +1,7 @@
 """Looks for a scenario that breaks one rule in a new way, and shrinks it."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
 import hypothesis
@@ -16,7 +16,7 @@ from ..run.signatures import Identity, identity
 from .strategies import scenarios
 
 # Counts, and not seconds, so that a seed gives the same search on any machine.
-_A_TURN = {"leaves_nothing": 2, "closes": 2}
+_A_TURN = {"workers_read": 4, "leaves_nothing": 2, "closes": 2}
 _MOST_SLOW_FAILURES = 6  # Each hang takes seconds to call.
 
 
@@ -30,7 +30,11 @@ class _Found(Exception):
 
 class Search:
     def __init__(
-        self, cell: Cell, versions: Mapping[str, str], attempt: Callable[[str, Scenario], Outcome]
+        self,
+        cell: Cell,
+        versions: Mapping[str, str],
+        attempt: Callable[[str, Scenario], Outcome],
+        variants: Sequence[str] = (),
     ) -> None:
         self.cell, self.rule = cell, cell.entry.name.removeprefix("scenario_")
         # An error, a hang or a crash that is known under one rule is the same under any other.
@@ -42,7 +46,7 @@ class Search:
             and known.covers(cell.backend.name, cell.workers, cell.start_method)
         )
         self.known = [known for known in (*cell.known, *stops) if known.holds_for(versions)]
-        self.attempt = attempt
+        self.attempt, self.variants = attempt, variants
         self.outcomes: dict[Scenario, Outcome] = {}
         self.findings: dict[Identity, Outcome] = {}
 
@@ -65,7 +69,7 @@ class Search:
             suppress_health_check=list(HealthCheck),
             verbosity=Verbosity.quiet,
         )
-        @hypothesis.given(scenarios(self.rule))
+        @hypothesis.given(scenarios(self.rule, self.variants))
         def holds(scenario: Scenario) -> None:
             slow = {failed.scenario for failed in failures if failed.verdict in ("hang", "leak")}
             if time.monotonic() > deadline or len(slow) >= _MOST_SLOW_FAILURES:

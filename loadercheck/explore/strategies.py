@@ -1,5 +1,7 @@
 """Scenarios for Hypothesis. Each part shrinks towards the library's default."""
 
+from collections.abc import Sequence
+
 from hypothesis import strategies as st
 
 from loadercheck.fixtures.scenarios.scenario import END, ORDERS, Scenario, Step
@@ -10,10 +12,12 @@ _ENDINGS = {
     "resumes": ("finish", "break", "error"),
     "seeded_order": ("finish", "break"),
     "fresh_draws": ("finish", "break", "error"),
+    "workers_read": ("finish",),
+    "told_epoch": ("finish", "break"),
     "leaves_nothing": ("finish", "break", "error", "close"),
     "closes": ("stuck",),
 }
-_SAVING = ("resumes", "fresh_draws", "leaves_nothing")
+_SAVING = ("resumes", "fresh_draws", "told_epoch", "leaves_nothing")
 
 
 @st.composite
@@ -27,7 +31,7 @@ def _steps(draw: st.DrawFn, rule: str, endings: tuple[str, ...], batches: int) -
 
 
 @st.composite
-def scenarios(draw: st.DrawFn, rule: str) -> Scenario:
+def scenarios(draw: st.DrawFn, rule: str, variants: Sequence[str] = ()) -> Scenario:
     alone = rule in ("leaves_nothing", "closes")  # What a rank holds does not turn on the others.
     length, batch_size = draw(st.integers(1, 60)), draw(st.integers(1, 8))
     ranks = 1 if alone else draw(st.integers(1, 4))
@@ -39,6 +43,9 @@ def scenarios(draw: st.DrawFn, rule: str) -> Scenario:
         steps.append(draw(_steps(rule, ("finish",), batches)))
     # With a shuffle, nobody knows which sample the next batch is stuck on.
     orders = [order for order in ORDERS if order != "shuffle" or rule != "closes"]
+    if rule == "told_epoch":
+        orders = ["sampler", "batch_sampler", "stream"]
+    chosen = draw(st.lists(st.sampled_from(variants), max_size=3, unique=True)) if variants else ()
     saves = any(step.saves for step in steps)
     return Scenario(
         length=length,
@@ -52,5 +59,6 @@ def scenarios(draw: st.DrawFn, rule: str) -> Scenario:
         ranks=ranks,
         new_process=saves and not alone and draw(st.booleans()),
         steps=tuple(steps),
+        variants=tuple(chosen),
         abrupt=any(step.ends in ("break", "error") for step in steps) and draw(st.booleans()),
     )

@@ -76,6 +76,7 @@ class Cell:
         """
         older = recipes.is_older_than_locked(self.backend, self.pins)
         declared = self.policy.declares_features and self.entry.in_corpus and not older
+        declared &= not self.request.variants  # A few variants may leave a rule nothing to judge.
         return self.backend.lacks if declared else None
 
     @property
@@ -101,6 +102,7 @@ class Cell:
         words += ["--workers", str(self.workers), "--start-method", self.start_method]
         options = [
             *(("--pin", pin) for pin in self._pins),
+            *(("--variant", name) for name in request.variants),
             *(("--expectations", str(path)) for path in request.expectations),
             *(("--reproducers", str(path)) for path in request.folders),
             *[("--dataset", request.dataset)] * bool(request.dataset),

@@ -122,6 +122,8 @@ def _fact_matches(name: str, facts: Mapping[str, Any], wanted: Any) -> bool:
 
 
 def _matches(value: object, wanted: object, numbers: Mapping[str, Any]) -> bool:
+    if isinstance(value, tuple):  # A scenario's variants, of which any will do.
+        return any(_matches(name, wanted, numbers) for name in value)
     if isinstance(wanted, str) and type(value) is int:
         try:
             return bounds.holds(value, wanted, numbers)
@@ -252,6 +254,11 @@ def _when(entry: Table) -> tuple[tuple[str, Any], ...]:
         if name not in traits:
             entry.fail("when", unknown("trait", name, traits))
         kind = type(traits[name])
+        if name == "variants":
+            names = wanted if isinstance(wanted, list) else [wanted]
+            if not names or not all(isinstance(variant, str) for variant in names):
+                entry.fail("when", f"variants must be a name or a list of names, not {wanted!r}")
+            continue
         if kind is int and isinstance(wanted, str):
             valid = bounds.is_comparison(wanted, numbers_of(1, Scenario()))
         else:

@@ -28,6 +28,7 @@ SELECTING = {
     "--newest": ("", "use the newest release of each backend's library"),
     "--workers": ("0,2", "worker counts (default: 0,2)"),
     "--start-method": ("fork,spawn", "start methods, or 'all' (default: the backend's own)"),
+    "--variant": ("NAME", "in scenarios, only these variants, or 'none' (default: all)"),
     "--nightly": ("", "the nightly run's choice of worker counts and start methods"),
     "--cold": ("", "start each cell in a new interpreter, and fork none from a template"),
     "--dataset": ("MODULE:CALLABLE", "diagnose this dataset or loader; FILE.py:NAME works too"),
@@ -62,6 +63,7 @@ class Request:
     folders: tuple[Path, ...] = ()
     nightly: bool = False
     cold: bool = False
+    variants: tuple[str, ...] = ()
 
 
 def attribute(flag: str) -> str:
@@ -110,6 +112,7 @@ def parse(options: object) -> Request:
         expectations=tuple(map(Path, given(options, "--expectations"))),
         folders=tuple(dict.fromkeys(folders)),
         nightly=nightly,
+        variants=listed("--variant"),
         cold=bool(given(options, "--cold")),
     )
 

@@ -44,7 +44,9 @@ def _when(failed: list[dict[str, Any]]) -> dict[str, Any]:
         values = sorted({traits[name] for traits in failed})
         if plain[name] in values:
             continue
-        if type(plain[name]) is int:
+        if name == "variants":
+            common[name] = sorted({variant for variants in values for variant in variants})
+        elif type(plain[name]) is int:
             common[name] = f">={plain[name] + 1}"
         else:
             common[name] = values[0] if len(values) == 1 else values

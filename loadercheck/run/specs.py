@@ -24,6 +24,8 @@ def for_cell(cell: Cell, environment: Environment) -> Spec:
         # A user's job has its own, unless they name one.
         "sets_start_method": not request.dataset or bool(request.start_methods),
         "seed": request.seed,
+        "variants": request.variants,
+        "other_release": bool(cell.pins or request.newest or request.python),
         "packages": cell.packages,
         "folders": [str(folder) for folder in request.folders],
         "dataset": request.dataset,

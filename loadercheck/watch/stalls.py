@@ -163,12 +163,22 @@ def _waits_for_workers(process: Process) -> bool:
 def _is_endless(thread: Thread) -> bool:
     """Whether it will wait until something else in the job acts."""
     wait, caller = thread.wait, _caller(thread)
+    if _hands_out_descriptors(thread):
+        return True
     if not wait.timed:
         return wait.kind in ("lock", "inside")
     if caller.endswith(_WAITS_FOR_A_BATCH):
         timeouts = (frame for frame in thread.stack if frame.function == _WAITS_FOR_A_BATCH)
         return dict(next(timeouts).variables).get("timeout") in ("5", f"{_TORCH_POLLS_EVERY}.0")
     return bool(_POLLS_FOR_EVER.search(caller))
+
+
+def _hands_out_descriptors(thread: Thread) -> bool:
+    """A worker that has sent a tensor listens on a socket, for its parent alone."""
+    return any(
+        frame.function == "_serve" and frame.file.endswith("/resource_sharer.py")
+        for frame in thread.stack
+    )
 
 
 def _expects_a_signal(process: Process) -> bool:
@@ -181,7 +191,8 @@ def _expects_a_signal(process: Process) -> bool:
 def is_dead(process: Process) -> bool:
     """Each of its threads waits for a lock that only another of them could release."""
     main = process.main.wait
-    on_locks = all(thread.wait.kind == "lock" and _is_endless(thread) for thread in process.threads)
+    threads = [thread for thread in process.threads if not _hands_out_descriptors(thread)]
+    on_locks = all(thread.wait.kind == "lock" and _is_endless(thread) for thread in threads)
     return on_locks and not main.timed and not _expects_a_signal(process)
 
 

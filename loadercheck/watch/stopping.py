@@ -114,7 +114,7 @@ def stop(
             return True
         if now > GRACE_SECONDS and not told:
             told = True
-            say("The job was asked to stop, and seems to be saving. Waiting for it.")
+            say("The job was asked to stop, and may be saving. Waiting for it.")
         time.sleep(min(0.02 + now / 10, 0.25))
     return False
 

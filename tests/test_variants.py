@@ -1,0 +1,60 @@
+import math
+import sys
+
+import pytest
+
+from loadercheck.explore.search import Search
+from loadercheck.fixtures.scenarios.session import Outcome
+from loadercheck.plan import matrix
+from loadercheck.plan.options import Request
+from loadercheck.run.scenarios import outcome_of
+
+RUN = ("scenario_each_once", "--backend=varied_loader:Adapter", "--workers=0")
+
+
+def failed_variants(cell):
+    return {name for failed in cell["failed_scenarios"] for name in failed["scenario"]["variants"]}
+
+
+def test_each_variant_meets_the_rule_against_its_model(command):
+    cell = command.run(*RUN).cell
+    assert (cell["verdict"], failed_variants(cell)) == ("wrong-data", {"skips_one_too_many"})
+    assert "lost 1 (3)" in cell["headline"]
+    # One whose stage the pipeline lacks gets no tick.
+    assert "Variants: backwards, repeat, skips_one_too_many." in cell["detail"]
+
+
+def test_a_drafted_entry_covers_its_variant_and_no_other(command):
+    words = (*RUN, "--variant=repeat,skips_one_too_many")
+    command.run(*words, "--write-expectations=known.toml")
+    known = command.folder / "known.toml"
+    assert command.run(*words, "--expectations=known.toml").status == 0
+    known.write_text(known.read_text().replace("skips_one_too_many", "repeat"))
+    assert command.run(*words, "--expectations=known.toml").status == 1
+
+
+@pytest.mark.parametrize(
+    ("words", "verdict"), [([], "setup-error"), ([f"--python={sys.executable}"], "pass")]
+)
+def test_only_another_release_may_lack_a_variant(command, words, verdict):
+    mistaken = ("--backend=varied_loader:Mistaken", "--variant=from_a_later_release,backwards")
+    cell = command.run("scenario_each_once", *mistaken, "--workers=0", *words).cell
+    assert cell["verdict"] == verdict, cell["detail"]
+
+
+def test_an_unknown_variant_is_named(command):
+    cell = command.run(*RUN, "--variant=repaet").cell
+    assert cell["verdict"] == "setup-error"
+    assert "It has: repeat, " in cell["headline"]
+
+
+def test_explore_combines_variants_and_shrinks_the_list():
+    def attempt(rule, scenario):
+        if {"b", "d"} <= set(scenario.variants):
+            return outcome_of(Outcome(scenario, "error", "ValueError: b meets d").to_json())
+        return Outcome(scenario, "pass")
+
+    request = Request(names=("scenario_each_once",), backends=("reference",), workers=(0,))
+    search = Search(matrix.plan(request)[0], {}, attempt, variants="abcd")
+    found = next(filter(None, (search.turn(seed, math.inf) for seed in range(20))))
+    assert sorted(found.scenario.variants) == ["b", "d"]
