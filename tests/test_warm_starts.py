@@ -30,10 +30,10 @@ def run(tmp_path, monkeypatch):
         spec = specs.for_cell(cell, build.get(cell.recipe))
         own = {"adapter": ADAPTER, "function": function, "evidence": []}
         spec = replace(spec, settings=spec.settings | own)
-        return launch.supervise_warm(spec, ADAPTER) if warm else launch.supervise(spec)
+        return launch.supervise_next(spec, ADAPTER if warm else "")
 
     yield run
-    launch.end_template()
+    launch.dismiss()
 
 
 @pytest.mark.parametrize("shared_shm", ["", "1"])
@@ -68,6 +68,20 @@ def test_a_fault_is_found_and_does_not_reach_the_next_cell(run, case, verdict, w
     assert (faulty.warm, healthy.warm) == (True, True)
     assert (judge(faulty).verdict, judge(healthy).verdict) == (verdict, "pass")
     assert words in judge(faulty).diagnosis
+
+
+@pytest.mark.parametrize("shared_shm", ["", "1"])
+def test_cold_cells_share_a_supervisor_and_nothing_else(run, monkeypatch, shared_shm):
+    monkeypatch.setenv("LOADERCHECK_SHARED_SHM", shared_shm)
+    assert run("templates:make_a_mess", warm=False).shm_left
+    [supervisor] = (child for child in psutil.Process().children() if is_supervisor(child))
+    descriptors = supervisor.num_fds()
+    assert judge(run("templates:look_around", warm=False)).verdict == "pass"
+    assert (supervisor.children(), supervisor.num_fds()) == ([], descriptors)
+
+
+def is_supervisor(process):
+    return "loadercheck.supervisor" in procfs.command(process.pid)
 
 
 @pytest.mark.parametrize("made", ["a thread", "a pipe", "a lock", "a process"])

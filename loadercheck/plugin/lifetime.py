@@ -9,13 +9,13 @@ from typing import Any
 import psutil
 import pytest
 
-from ..supervisor.launch import end_template
+from ..supervisor.launch import dismiss
 
 
 class Lifetime:
     def __init__(self, config: pytest.Config) -> None:
         self.local_workers: list[psutil.Process] = []
-        config.add_cleanup(end_template)
+        config.add_cleanup(dismiss)
         if sys.platform == "linux" and getattr(config, "workerinput", {}).get("loadercheck_local"):
             from ..runtime.lifetime import die_with_parent
 

@@ -6,7 +6,7 @@ from ..declare import DeclarationError, Reproducer
 from ..environments import build, cache
 from ..environments.cache import BuildError
 from ..plan.cell import Cell
-from ..supervisor.launch import supervise, supervise_warm
+from ..supervisor.launch import supervise_next
 from ..supervisor.record import Record, Spec
 from ..verdicts import FAILURES
 from . import baselines, scenarios, specs
@@ -36,10 +36,7 @@ def prepare(cell: Cell) -> Spec | Judgement:
 def execute(cell: Cell, prepared: Spec | Judgement) -> CellResult:
     if isinstance(prepared, Judgement):
         return result_of(cell, prepared, Record())
-    if cell.starts_warm:
-        record = supervise_warm(prepared, cell.backend.adapter)
-    else:
-        record = supervise(prepared)
+    record = supervise_next(prepared, cell.backend.adapter if cell.starts_warm else "")
     cell, record = scenarios.narrowed(cell, record)
     return result_of(cell, judge(record, cell.entry.reproducer.kills), record)
 

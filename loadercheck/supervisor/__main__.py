@@ -1,6 +1,6 @@
-"""Reads a spec, runs the cell, leaves nothing behind, and prints the record.
+"""For each spec that it reads: runs the cell, leaves nothing behind, and prints the record.
 
-If the child has become a template, further specs may follow.
+Once a child has become a template, every later cell is forked from that.
 """
 
 import copy
@@ -12,63 +12,60 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
 
-from ..runtime import shm
 from ..runtime.lifetime import die_with_parent
 from . import linux
+from .child import Child
 from .folder import Folder
 from .monitor import Abandoned, Monitor
+from .output import Output
 from .record import Record, Spec
-from .template import Template
 from .tree import Tree
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-def start_child(spec: Spec, folder: Folder, requests: socket.socket) -> tuple[int, int]:
-    """Its process id, and the pipe of its output."""
-    folder.prepare(spec)
-    pipe, output = os.pipe()
-    child = subprocess.Popen(
-        [spec.python, "-m", "loadercheck.child"],
-        env=folder.variables(spec),
-        cwd=spec.cwd or folder.home,
-        stdin=requests.fileno() if "template" in spec.settings else subprocess.DEVNULL,
-        stdout=output,
-        stderr=output,
-        start_new_session=True,
-        preexec_fn=_prepare_child,
-    )
-    child.returncode = 0  # The tree takes its exit status, so Popen must not.
-    os.close(output)
-    requests.close()
-    return child.pid, pipe
+@contextmanager
+def started(spec: Spec, private_shm: bool) -> Iterator[Child]:
+    """A new child. Whatever it starts is gone afterwards, with its files."""
+    # Held back until a monitor can act on them.
+    signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+    with ExitStack() as cleanup:
+        path = tempfile.TemporaryDirectory(prefix="lc-", ignore_cleanup_errors=True)
+        folder = Folder(Path(cleanup.enter_context(path)), private_shm)
+        cleanup.callback(folder.close)
+        if not spec.builds_users_objects:  # Theirs may be a cache.
+            cleanup.callback(folder.empty_shm)
+        requests, childs_end = map(cleanup.enter_context, socket.socketpair())
+        folder.prepare(spec)
+        process = subprocess.Popen(
+            [spec.python, "-m", "loadercheck.child"],
+            env=folder.variables(spec),
+            cwd=spec.cwd or folder.home,
+            stdin=childs_end.fileno() if spec.settings.get("template") else subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+            preexec_fn=_prepare_child,
+        )
+        process.returncode = 0  # The tree takes its exit status, so Popen must not.
+        childs_end.close()
+        assert process.stdout is not None
+        pipe = cleanup.enter_context(process.stdout).fileno()
+        try:
+            yield Child(process.pid, folder, pipe, requests)
+        finally:
+            signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+            Tree(process.pid).kill()
 
 
 def _prepare_child() -> None:
     die_with_parent()
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
-
-
-@contextmanager
-def contained(spec: Spec) -> Iterator[Folder]:
-    """Whatever is started in here is gone afterwards, with its files."""
-    linux.adopt_orphans()
-    private_shm = spec.isolate_shm and linux.isolate_shm()
-    with tempfile.TemporaryDirectory(prefix="lc-", ignore_cleanup_errors=True) as folder:
-        # Held back until a monitor can act on them.
-        signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
-        try:
-            yield Folder(Path(folder), private_shm)
-        finally:
-            signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
-            Tree(0).kill()
-            if not private_shm and not spec.builds_users_objects:  # Theirs may be a cache.
-                shm.remove_traced(folder)
 
 
 def follow(monitor: Monitor) -> Record:
@@ -81,28 +78,29 @@ def follow(monitor: Monitor) -> Record:
         raise
 
 
-def run_warm(spec: Spec, template: Template, folder: Folder, pipe: int) -> Record:
-    folder.prepare(spec)
-    monitor = Monitor(spec, folder, Tree(template.fork(), template.pid), pipe)
-    monitor.output, monitor.record.warm = copy.copy(template.output), True
+def run_warm(spec: Spec, template: Child, printed: Output) -> Record:
+    """printed: by the imports. Every cell's output begins with that, as it would when cold."""
+    template.folder.prepare(spec)
+    monitor = Monitor(spec, template.folder, Tree(template.fork(), template.pid), template.pipe)
+    monitor.output, monitor.record.warm = copy.copy(printed), True
     record = follow(monitor)
-    folder.reset()
+    template.folder.reset()
     return record
 
 
 def serve(first: Spec, later: Iterator[Spec]) -> None:
-    requests, childs_end = socket.socketpair()
-    with contained(first) as folder:
-        pid, pipe = start_child(first, folder, childs_end)
-        monitor = Monitor(first, folder, Tree(pid), pipe)
-        record = follow(monitor)
-        if record.ending == "template":
-            folder.remember_imports()
-            template = Template(pid, requests, monitor.output)
-            for spec in chain([first], later):
-                report(run_warm(spec, template, folder, pipe))
-            return
-    report(record)
+    linux.adopt_orphans()
+    private_shm = first.isolate_shm and linux.isolate_shm()
+    for spec in chain([first], later):
+        with started(spec, private_shm) as child:
+            monitor = Monitor(spec, child.folder, Tree(child.pid), child.pipe)
+            record = follow(monitor)
+            if record.ending == "template":
+                child.folder.remember_imports()
+                for warm in chain([spec], later):
+                    report(run_warm(warm, child, monitor.output))
+                return
+        report(record)
 
 
 def report(record: Record) -> None:

@@ -17,12 +17,16 @@ class Folder:
         self._after_imports = path / "after-imports"
         self.home.mkdir()
         self.temporary.mkdir()
+        self._alias = os.open(self.temporary, os.O_PATH)
+
+    def close(self) -> None:
+        os.close(self._alias)
 
     def variables(self, spec: Spec) -> dict[str, str]:
         variables = {**spec.variables, cell.VARIABLE: str(self.path), "TMPDIR": str(self.temporary)}
         # Libraries make sockets in it, whose paths end at 107 bytes. A long one gets a short alias.
         if len(bytes(self.temporary)) > 60:
-            variables["TMPDIR"] = f"/proc/{os.getpid()}/fd/{os.open(self.temporary, os.O_PATH)}"
+            variables["TMPDIR"] = f"/proc/{os.getpid()}/fd/{self._alias}"
         if spec.cwd is None:
             variables["HOME"] = str(self.home)
         return variables
@@ -38,12 +42,15 @@ class Folder:
         for part in (self.home, self.temporary):
             shutil.copytree(part, self._after_imports / part.name, symlinks=True)
 
-    def reset(self) -> None:
-        """Back to how the imports left it, and /dev/shm too."""
+    def empty_shm(self) -> None:
         if not self.private_shm:
             shm.remove_traced(str(self.path))
         elif os.listdir(shm.FOLDER):
             linux.renew_shm()
+
+    def reset(self) -> None:
+        """Back to how the imports left it."""
+        self.empty_shm()
         for name in (shm.LOG, cell.STALL):
             (self.path / name).unlink(missing_ok=True)
         for part in (self.home, self.temporary):

@@ -15,37 +15,43 @@ from .record import Record, Spec
 BOOT = str(Path(__file__).parents[1] / "child" / "boot")
 _RECORD_BEGINS = b'{"ending": '
 
-# The supervisor that has a template, under all that the template depends on. There is one at
-# most, since a framework's takes hundreds of MiB.
-_with_template: dict[str, subprocess.Popen[bytes]] = {}
+# The supervisor that waits for its next cell, under all that its cells must have in common. There
+# is one at most, since a framework's template takes hundreds of MiB.
+_waiting: dict[str, subprocess.Popen[bytes]] = {}
 
 
 def supervise(spec: Spec) -> Record:
     return record_of(start(spec))
 
 
-def supervise_warm(spec: Spec, adapter: str) -> Record:
-    """Fork the cell from a template that has imported this adapter, and keep that for the next."""
-    key = repr((adapter, spec.settings["start_method"], spec.python, spec.variables))
-    spec = replace(spec, settings=spec.settings | {"template": adapter})
+def supervise_next(spec: Spec, template: str = "") -> Record:
+    """Run one of many cells, and keep its supervisor for the next. Not for several threads.
+
+    template: an adapter. The cell is forked from a process that has imported it.
+    """
+    key = repr((spec.isolate_shm, os.getenv("TMPDIR")))
+    if template:
+        key += repr((template, spec.settings["start_method"], spec.python, spec.variables))
+    spec = replace(spec, settings=spec.settings | {"template": template})
     record = Record()
     try:
-        if key in _with_template:
-            _send(_with_template[key], spec)
+        if key in _waiting:
+            _send(_waiting[key], spec)
         else:
-            end_template()
-            _with_template[key] = start(spec)
-        record = _receive(_with_template[key])
+            dismiss()
+            _waiting[key] = start(spec)
+        record = _receive(_waiting[key])
     finally:
-        if not record.warm:
-            end_template()
+        if record.ending == "lost":
+            dismiss()
     return record
 
 
 @atexit.register
-def end_template() -> None:
-    while _with_template:
-        _end(_with_template.popitem()[1])
+def dismiss() -> None:
+    """End the supervisor that waits, and with it any template."""
+    while _waiting:
+        _end(_waiting.popitem()[1])
 
 
 def start(spec: Spec) -> subprocess.Popen[bytes]:

@@ -1,22 +1,23 @@
-"""The supervisor's side of child/template.py."""
+"""A process that the supervisor has started: a cell, or a template for many."""
 
 import socket
 from contextlib import suppress
 from dataclasses import dataclass
 
-from .output import Output
+from .folder import Folder
 
 _FORK_SECONDS = 180
 
 
 @dataclass
-class Template:
+class Child:
     pid: int
-    requests: socket.socket
-    output: Output  # What the imports printed, with which every cell's output begins.
+    folder: Folder
+    pipe: int  # Of its output.
+    requests: socket.socket  # To child/template.py.
 
     def fork(self) -> int:
-        """The id of a new cell, which is our own child by now."""
+        """Ask a template for a new cell. Returns its id: it is our own child by now."""
         self.requests.settimeout(_FORK_SECONDS)
         with suppress(BrokenPipeError):  # Then there is no answer either.
             self.requests.sendall(b".")
