@@ -19,6 +19,13 @@ def reference(dataset: Any, workload: Workload) -> Iterator[Any]:
     )
 
 
+def plain_loop(dataset: Any, workload: Workload) -> Iterator[Any]:
+    """No loader and no workers. A loader that is slower than this has not earned its processes."""
+    collate, size, length = workload.collate or stack, workload.batch_size, len(dataset)
+    for start in range(0, length, size):
+        yield collate([dataset[index] for index in range(start, min(start + size, length))])
+
+
 def _tensor_batches(loader_class: Any, dataset: Any, workload: Workload) -> Iterator[Any]:
     from torch.utils.data import default_convert
 
@@ -87,13 +94,14 @@ def spdl_threads(dataset: Any, workload: Workload) -> Iterator[Any]:
 
 
 Contender = Callable[[Any, Workload], Iterator[Any]]
-# Two races, each with ours first: on NumPy samples, and on tensor samples.
+# Two races, each with ours first: on NumPy samples, with no loader last, and on tensor samples.
 ON_ARRAYS: dict[str, Contender] = {
     "reference": reference,
     "torch": torch_default,
     "torch, np.stack": torch_stack,
     "grain": grain_processes,
     "spdl threads": spdl_threads,
+    "plain loop": plain_loop,
 }
 ON_TENSORS: dict[str, Contender] = {
     "our DataLoader": ours_on_tensors,

@@ -14,7 +14,7 @@ from contenders import ON_ARRAYS, ON_TENSORS, WORKERS
 from workloads import WORKLOADS
 
 BEGIN, END = "<!-- measured: begin -->", "<!-- measured: end -->"
-OURS, *PEERS = ON_ARRAYS
+OURS, *PEERS, LOOP = ON_ARRAYS
 OUR_CLASS, TORCHS_CLASS = ON_TENSORS
 TORCH = [name for name in PEERS if name.startswith("torch")]
 FLAT = 1.02  # The most that memory may grow over a longer epoch and still count as flat.
@@ -57,12 +57,13 @@ def _ratios(results: Results, name: str, names: list[str]) -> tuple[float, list[
     return ratio, [mine / theirs for mine, theirs in by_round]
 
 
-def _speed(results: Results, name: str, names: list[str]) -> list[str]:
-    ratio, ratios = _ratios(results, name, names)
-    return [
-        *(f"{results.rate(name, each):,.0f}" for each in names),
-        f"{ratio:.2f} ({min(ratios):.2f} to {max(ratios):.2f})",
-    ]
+def _speed(results: Results, name: str, names: list[str], *rivals: list[str]) -> list[str]:
+    """The rate of each of `names`, and the first one's ratio to the fastest in each of `rivals`."""
+    cells = [f"{results.rate(name, each):,.0f}" for each in names]
+    for group in rivals:
+        ratio, ratios = _ratios(results, name, [names[0], *group])
+        cells.append(f"{ratio:.2f} ({min(ratios):.2f} to {max(ratios):.2f})")
+    return cells
 
 
 def _memory(results: Results, name: str, names: list[str]) -> list[str]:
@@ -75,8 +76,10 @@ def missed_targets(results: Results) -> Iterator[str]:
         waits = {each: median(results.firsts[name, each]) for each in ON_ARRAYS}
         if waits[OURS] > min(waits[each] for each in TORCH):
             yield f"{workload.title}: {OURS} has its first batch later than torch"
+        if _ratios(results, name, [OURS, LOOP])[0] < 1:
+            yield f"{workload.title}: {OURS} is slower than the {LOOP}"
         for (ours, *peers), torches, target in (
-            (list(ON_ARRAYS), TORCH, workload.target),
+            ([OURS, *PEERS], TORCH, workload.target),
             (list(ON_TENSORS), [TORCHS_CLASS], workload.torch_target),
         ):
             peak = results.peaks[name, ours]
@@ -92,19 +95,20 @@ def tables(results: Results) -> str:
     speed, first, memory, class_speed, class_memory = [], [], [], [], []
     for name, workload in WORKLOADS.items():
         title = workload.title
-        speed.append([title, *_speed(results, name, list(ON_ARRAYS))])
+        speed.append([title, *_speed(results, name, list(ON_ARRAYS), PEERS, [LOOP])])
         waits = [1000 * median(results.firsts[name, each]) for each in ON_ARRAYS]
         first.append([title, *(f"{wait:.0f}" for wait in waits)])
         memory.append([title, *_memory(results, name, [OURS, *TORCH])])
-        class_speed.append([title, *_speed(results, name, list(ON_TENSORS))])
+        class_speed.append([title, *_speed(results, name, list(ON_TENSORS), [TORCHS_CLASS])])
         class_memory.append([title, *_memory(results, name, list(ON_TENSORS))])
+    ratios = ["Ratio to the fastest peer (range)", "Ratio to the plain loop (range)"]
     longer = "Ours, over 10 times the epoch"
     return "\n\n".join(
         [
             f"Measured with {WORKERS} workers on {_machine()}. "
             f"Times are medians of {results.rounds} rounds.",
             "### Samples a second",
-            _table(["Workload", *ON_ARRAYS, "Ratio to the fastest peer (range)"], speed),
+            _table(["Workload", *ON_ARRAYS, *ratios], speed),
             "### Milliseconds to the first batch",
             _table(["Workload", *ON_ARRAYS], first),
             "### Peak PSS of the process tree, MiB",
