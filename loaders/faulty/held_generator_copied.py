@@ -11,8 +11,8 @@ from loadercheck.loaders.reference.seeding import Seeder
 
 
 class SeedsGlobalsOnly(Seeder):
-    def find_generators(self, owners: Iterable[object]) -> list[Any]:
-        return []
+    def find_generators(self, owners: Iterable[object]) -> dict[int | str, Any]:
+        return {}
 
 
 class FaultyLoader(Loader):

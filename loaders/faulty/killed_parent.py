@@ -16,7 +16,7 @@ class KeepsParentEndOpen(Team):
         for worker in self.workers:
             # A descriptor that is sent to the worker stays open there, as an inherited one would.
             task = Task(-1, seed, epoch, 0, [0])
-            worker.channel.send((tuple(task), []), worker.channel.socket.fileno())
+            worker.channel.send(([tuple(task)], []), worker.channel.socket.fileno())
 
 
 class IgnoresParentDeath(Worker):

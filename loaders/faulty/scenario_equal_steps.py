@@ -11,9 +11,9 @@ from loadercheck.loaders.reference.order import Order
 
 
 class BatchesOwnSlice(Order):
-    def _layout(self, indices: Any, legacy_batch: int | None) -> Any:
+    def _layout(self, indices: Any) -> Any:
         if self.job.drop_last:
-            return super()._layout(indices, legacy_batch)
+            return super()._layout(indices)
         mine = self.shard(indices)
         return mine, range(0, len(mine), self.job.batch_size or 1), []
 

@@ -4,12 +4,17 @@ from loadercheck import twin
 from loadercheck.loaders.backends.reference import Adapter
 from loadercheck.loaders.reference import Loader
 from loadercheck.loaders.reference.fetch import Fetcher
-from loadercheck.loaders.reference.job import Signal
+from loadercheck.loaders.reference.job import Signal, Task
 
 
 class EndsOnStopIteration(Fetcher):
-    def stopped(self, error: BaseException) -> Signal:
-        return Signal.END
+    def fetch(self, task: Task) -> object:
+        try:
+            return super().fetch(task)
+        except RuntimeError as error:
+            if isinstance(error.__cause__, StopIteration):
+                return Signal.END
+            raise
 
 
 class FaultyLoader(Loader):

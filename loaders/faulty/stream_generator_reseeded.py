@@ -5,12 +5,11 @@ from __future__ import annotations
 from loadercheck import twin
 from loadercheck.loaders.backends.reference import Adapter
 from loadercheck.loaders.reference import Loader
-from loadercheck.loaders.reference.job import Position
 
 
 class ReseedsEveryGenerator(Loader):
-    def keeps_seeded(self, position: Position) -> bool:
-        return False
+    def _generator_rule(self, group_size: int) -> str:
+        return "reseed"
 
 
 @twin(verdict="wrong-data", signature="lost .*duplicated")

@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 import multiprocessing
 import numbers
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from multiprocessing.context import BaseContext
 from types import FunctionType, GeneratorType
-from typing import Any
+from typing import Any, Iterable
 
 import numpy as np
 
-from .job import Kind
+from .job import CannotResume, Kind
 
 
 def integer(name: str, value: Any, least: int) -> int:
@@ -49,8 +49,8 @@ def iterable(name: str, value: Any) -> Any:
     return value
 
 
-def choice(name: str, value: Any, allowed: tuple[str, ...]) -> str:
-    if not isinstance(value, str) or value not in allowed:
+def choice(name: str, value: Any, allowed: tuple[Any, ...]) -> Any:
+    if not isinstance(value, (str, type(None))) or value not in allowed:
         raise ValueError(f"{name} must be one of {allowed}, not {value!r}")
     return value
 
@@ -76,11 +76,6 @@ def context(value: Any) -> Any:
     return multiprocessing.get_context(value)
 
 
-def is_iterable_dataset(dataset: Any) -> bool:
-    """Say whether `dataset` is torch's or Hugging Face's IterableDataset, importing neither."""
-    return any(base.__name__ == "IterableDataset" for base in type(dataset).__mro__)
-
-
 def is_one_shot(dataset: Any) -> bool:
     """Say whether `dataset` is an iterator with no `__iter__` of its own that could rewind it."""
     method = getattr(type(dataset), "__iter__", None)
@@ -88,11 +83,31 @@ def is_one_shot(dataset: Any) -> bool:
     return isinstance(dataset, Iterator) and inherited
 
 
+def saved_state(state: Any, versions: tuple[object, ...], keys: Iterable[str]) -> None:
+    if not isinstance(state, Mapping):
+        raise TypeError(f"a state is a dict from state_dict(), not {type(state).__name__}")
+    if state.get("version") not in versions:
+        raise ValueError(f"the state has version {state.get('version')!r}, not {versions[-1]!r}")
+    missing = sorted(set(keys) - state.keys())
+    if missing or not isinstance(state.get("settings"), Mapping):
+        raise ValueError(f"the state lacks {', '.join(missing) or 'settings'}")
+    integer("the state's batch", state["batch"], 0)
+
+
+def same_settings(saved: Mapping[str, Any], ours: Mapping[str, Any]) -> None:
+    for name, value in ours.items():
+        if saved.get(name) != value:
+            raise CannotResume(
+                f"the state was saved with {name}={saved.get(name)!r}, not {value!r}"
+            )
+
+
 def kind_of(dataset: Any, has_sampler: bool) -> Kind:
     cls = type(dataset)
     if cls is GeneratorType:
         raise TypeError("a generator can be read only once: pass an object whose __iter__ makes it")
-    streams = is_iterable_dataset(dataset)  # It inherits a __getitem__ that only raises.
+    # That of torch or Hugging Face, which inherits a __getitem__ that only raises.
+    streams = any(base.__name__ == "IterableDataset" for base in cls.__mro__)
     if not streams and hasattr(cls, "__getitem__") and (has_sampler or hasattr(cls, "__len__")):
         return Kind.MAP
     if hasattr(cls, "__iter__"):

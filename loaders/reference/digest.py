@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 from zlib import crc32
 
@@ -13,6 +14,7 @@ _PLAIN = {int, float, bool, complex, str, type(None)}
 # How far to follow containers and objects. An object may refer to a whole dataset, or to itself.
 _DEPTH, _OBJECT_DEPTH = 16, 5
 _BRIEF = 2048
+_LISTED = 1 << 18  # A larger tensor would take too much memory as a dense list of numbers.
 
 
 def digest(value: Any, crc: int = 0, depth: int = _DEPTH, brief: bool = False) -> int:
@@ -62,6 +64,12 @@ def _content(value: Any) -> Any:
         try:
             return value.numpy()
         except (TypeError, RuntimeError):  # NumPy has no such type, or it needs a gradient.
-            return value.detach().to_dense().tolist()
+            torch, value = sys.modules["torch"], value.detach()
+            if value.numel() <= _LISTED:
+                return value.to_dense().tolist()
+            if value.layout is torch.strided:
+                return value.cpu().reshape(-1).view(torch.uint8).numpy()
+            entries = value.to_sparse_coo().coalesce()
+            return entries.indices(), entries.values()
     parts = value.__reduce_ex__(4)
     return parts if isinstance(parts, str) else [*parts[1:3], *(list(p or ()) for p in parts[3:5])]

@@ -34,6 +34,14 @@ def add_note(error: BaseException, note: str) -> None:
         notes.append(note)
 
 
+def explain(error: BaseException, note: str) -> None:
+    """Say where the user's code raised. A StopIteration would pass for the end of the epoch."""
+    add_note(error, note)
+    if isinstance(error, StopIteration):
+        message = f"{error!r} was raised {note}; this is not the end of the data"
+        raise RuntimeError(message) from error
+
+
 class Courier:
     """Packs an exception in the worker and unpacks it in the parent."""
 

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import os
 import reprlib
+import sys
 from contextvars import ContextVar
 from copy import copy
-from typing import Any, Iterator, NamedTuple, NoReturn, Sequence
+from typing import Any, Callable, Iterator, NamedTuple, Sequence
 
 import numpy as np
 
+from . import torch_worker
 from .collate import Allocate, Collator
-from .errors import add_note
-from .generators import KeptGenerators
+from .errors import explain
+from .generators import Named, entropy, saved_state
 from .job import Job, Kind, Signal, Task
-from .streams import Receipt, StreamReader
+from .ranks import differ, stand_in
+from .streams import Failure, Receipt, StreamReader
 
 
 class WorkerInfo(NamedTuple):
@@ -54,32 +58,55 @@ class Fetcher:
     """Answers tasks for one worker."""
 
     collator_class = Collator
+    run: int | None = None
 
     def __init__(self, job: Job, worker_id: int = 0, allocate: Allocate = np.empty) -> None:
-        self.job = job
-        self.worker_id = worker_id
-        self.allocate = allocate
-        self.seeder = job.seeder_class(job.dataset, job.collate_fn)
-        self._stream: tuple[int, StreamReader] | None = None
-        held = () if job.kind is Kind.MAP else self.seeder.find_generators([job.dataset])
-        self._kept = KeptGenerators(held)
+        self.job, self.worker_id, self.allocate = job, worker_id, allocate
+        self.seeder = job.seeder_class(job.dataset, job.collate_fn, places=job.places)
+        self.initialised: Named = {}  # The states in which worker_init_fn put generators.
+        self._held: Named | None = None
+        # Copies of a strided stream get the same draws, or their shares would not add up.
+        self._owner = (0, 0) if job.kind is Kind.STRIDED else (job.rank, worker_id)
+
+    def initialise(self, seed: int, epoch: int) -> None:
+        """Prepare a worker's process, and call worker_init_fn."""
+        job = self.job
+        if job.kind is Kind.MAP:  # A stream is not told, since it would divide itself again.
+            key = entropy(seed, epoch, job.share, ("worker", self.worker_id))
+            torch_worker.announce(job, self.worker_id, int.from_bytes(key[:7], "little"))
+        if job.worker_init_fn is None:
+            return
+        rank, worker = self._owner
+        job.seeder_class().seed(self.seeder.key(seed, epoch, rank, ("init", worker)))
+        old, states = self.seeder.generators(), self.seeder.states()
+        before = {id(old[name]): state for name, state in states.items()}
+        job.worker_init_fn(self.worker_id)
+        self.seeder = job.seeder_class(job.dataset, job.collate_fn, places=job.places)
+        if job.stream_generators != "reseed" or job.kind is Kind.SHARDED:
+            new, states = self.seeder.generators(), self.seeder.states()
+            self.initialised = {n: s for n, s in states.items() if s != before.get(id(new[n]))}
 
     def fetch(self, task: Task) -> Any:
         """Return the batch that `task` asks for. That of a stream comes with a `Receipt`."""
-        try:
-            if self.job.kind is not Kind.MAP:
-                return self.fetch_streamed(task)
-            self.seed(task, self.job.rank, task.number)
-            if self.job.batched and self.has_getitems():
-                return self._fetch_at_once(task.indices)
-            return self.collate(self.samples(task.indices), task.indices)
-        except StopIteration as error:
-            return self.stopped(error)
+        if self.run != task.run:
+            self.start(task)
+            self.run = task.run
+        if self.job.kind is not Kind.MAP:
+            return self.fetch_streamed(task)
+        had_torch = "torch" in sys.modules
+        self.seed(task)
+        if self.job.batched and self.has_getitems():
+            batch = self._fetch_at_once(task.indices)
+        else:
+            batch = self.collate(self.samples(task.indices), task.indices)
+        # If the dataset has only now imported torch, it drew from that unseeded.
+        again = self.job.seeded and not had_torch and "torch" in sys.modules
+        return self.fetch(task) if again else batch
 
     def fetch_here(self, task: Task) -> Any:
         """Fetch in the caller's process, and leave no trace in it."""
-        job = self.job
-        info = WorkerInfo(0, 1, job.rank, job.world_size, job.dataset)
+        job, workers = self.job, self.job.num_workers or 1
+        info = WorkerInfo(self.worker_id, workers, job.rank, job.world_size, job.dataset)
         token = Identity.of_call.set(info if job.kind is Kind.SHARDED else None)
         try:
             with self.seeder.borrowed():
@@ -87,12 +114,8 @@ class Fetcher:
         finally:
             Identity.of_call.reset(token)
 
-    def seed(self, task: Task, rank: int, batch: object) -> None:
-        self.seeder.seed(self.seeder.key(task.seed, task.epoch, rank, batch))
-
-    def stopped(self, error: BaseException) -> Any:
-        """Handle a StopIteration from the user's code, which would pass for the epoch's end."""
-        _raise_stopped(error)
+    def seed(self, task: Task) -> None:
+        self.seeder.seed(self.seeder.key(task.seed, task.epoch, self.job.share, task.number), True)
 
     def samples(self, indices: Sequence[Any]) -> Iterator[Any]:
         """Yield the samples at `indices`. An exception learns which one it came from."""
@@ -101,9 +124,7 @@ class Fetcher:
             try:
                 sample = dataset[index]
             except (Exception, SystemExit) as error:
-                add_note(error, f"while loading sample {index!r}")
-                if isinstance(error, StopIteration):
-                    raise _Stopped from error
+                explain(error, f"while loading sample {index!r}")
                 raise
             yield sample
 
@@ -111,15 +132,11 @@ class Fetcher:
         return bool(getattr(type(self.job.dataset), "__getitems__", None))
 
     def _fetch_at_once(self, indices: Sequence[Any]) -> Any:
-        try:
-            loaded = self.job.dataset.__getitems__(copy(indices))
-        except Exception as error:
-            add_note(error, f"while loading {name_samples(indices)}")
-            raise
+        loaded = _call(self.job.dataset.__getitems__, copy(indices), "loading", indices)
         self.check_getitems(loaded, indices)
         if self.job.collate_fn is None:
             return self.collate(iter(loaded), indices)
-        return self.call_collate_fn(loaded, indices)  # As it is: it may be a batch already.
+        return _call(self.apply_collate_fn, loaded, "collating", indices)  # It may be a batch.
 
     def check_getitems(self, loaded: Any, indices: Sequence[Any]) -> None:
         """Refuse a result that is neither the samples nor, given a collate_fn, a ready batch."""
@@ -135,38 +152,95 @@ class Fetcher:
             raise ValueError(f"__getitems__ gave {len(loaded)} for {name_samples(indices)}")
 
     def collate(self, samples: Iterator[Any], names: Sequence[Any]) -> Any:
-        try:
-            if self.job.collate_fn is None and self.job.batched:
-                return self.collator_class(names, self.allocate).collate(samples)
-            loaded = list(samples) if self.job.batched else next(samples)
-        except _Stopped as carrier:
-            return self.stopped(carrier.__cause__ or carrier)
-        return self.call_collate_fn(loaded, names)
-
-    def call_collate_fn(self, loaded: Any, names: Sequence[Any]) -> Any:
-        try:
-            return self.apply_collate_fn(loaded)
-        except Exception as error:
-            add_note(error, f"while collating {name_samples(names)}")
-            raise
+        if self.job.collate_fn is None and self.job.batched:
+            return self.collator_class(names, self.allocate).collate(samples)
+        loaded = list(samples) if self.job.batched else next(samples)
+        return _call(self.apply_collate_fn, loaded, "collating", names)
 
     def apply_collate_fn(self, loaded: Any) -> Any:
         return loaded if self.job.collate_fn is None else self.job.collate_fn(loaded)
 
+    def start(self, task: Task) -> None:
+        """Begin an epoch, or the rest of one."""
+        job, seeder = self.job, self.seeder
+        if job.kind is Kind.MAP:
+            seeder.spared = self.initialised
+            turn = task.number // max(job.num_workers, 1)
+            seeder.restart(self.initialised, task.epoch, job.share, turn)
+            return
+        if self._held is None:  # Nothing has seeded them yet.
+            keeps = job.stream_generators != "reseed"
+            self._held = {name: saved_state(each) for name, each in seeder.held.items() if keeps}
+        kept, saved = {**self._held, **self.initialised}, dict(task.starts or ())
+        copies = [stand_in(job.dataset, seeder.generators().values())] if job.reads_twice else []
+        rank, worker = self._owner
+        self._readers: dict[StreamReader, Callable[[], object]] = {}  # With their generators.
+
+        def key(step: object) -> bytes:
+            return seeder.key(task.seed, task.epoch, rank, (worker, step))
+
+        for dataset in [job.dataset, *copies]:
+            seeder.start(key, kept, task.epoch)
+            seeder.restart({} if task.foreign else saved)
+            starts = {n: saved_state(each) for n, each in seeder.generators().items() if n in kept}
+            reader = StreamReader(job, dataset, seeder.each_step)
+            self._readers[reader] = seeder.snapshot()
+        self._starts: Any = list(map(list, starts.items())) or None
+        # Whether these decide the order or add noise cannot be seen, and only one would be right.
+        doubtful = set() if job.stream_generators else self._held.keys() - self.initialised.keys()
+        doubtful.update(n for n in starts if task.foreign and saved.get(n, starts[n]) != starts[n])
+        self._off_limits = {name: starts[name] for name in doubtful}
+
     def fetch_streamed(self, task: Task) -> tuple[Any, Receipt]:
         job = self.job
-        if self._stream is None or self._stream[0] != task.run:
-            reader = StreamReader(job, task, self.worker_id, self.seeder, self._kept)
-            self._stream = task.run, reader
         # Workers with streams of their own take turns.
         turns = max(job.num_workers, 1) if job.kind is Kind.SHARDED else 1
-        placed, receipt = self._stream[1].read(task.number // turns)
+        (placed, receipt), *copies = [self._read(r, task.number // turns) for r in self._readers]
+        if any(copied.after != receipt.after for _, copied in copies):
+            raise differ(f"two readings of the stream differ at batch {task.number}")
+        receipt, self._starts = receipt._replace(starts=self._starts), None
         if task.replay or not placed:
             return Signal.END, receipt
-        if job.kind is Kind.STRIDED and job.world_size > 1:
-            self.seed(task, job.rank, task.number)
+        if job.collate_fn is not None:
+            self.seed(task)
+        return self.collate_streamed(placed), receipt
+
+    def _read(self, reader: StreamReader, step: int) -> tuple[list[Any], Receipt]:
+        job, seeder = self.job, self.seeder
+        others_draw = job.collate_fn is not None or job.reads_twice or not job.num_workers
+        if others_draw:
+            self._readers[reader]()
+        read = reader.read(step)
+        if others_draw:
+            self._readers[reader] = seeder.snapshot()
+        if any(saved_state(seeder.generators()[n]) != s for n, s in self._off_limits.items()):
+            raise ValueError(
+                "the stream shards itself and draws from a generator of its own, which its workers "
+                'would copy or another rank\'s state cannot restore. Pass stream_generators="keep" '
+                'if every shard must draw alike, as to shuffle before dividing, or "reseed" if '
+                'each needs its own draws. With "keep", resume each rank from its own state.'
+            )
+        return read
+
+    def collate_streamed(self, placed: list[Any]) -> Any:
+        """Return the batch, or a `Failure` that can reach the caller."""
         places, samples = zip(*placed)
-        return self.collate(iter(samples), places), receipt
+        failure = samples[0]
+        if not isinstance(failure, Failure):
+            try:
+                return self.collate(iter(samples), places)
+            except Exception as error:
+                failure = Failure(error)
+        courier, name = self.job.courier_class(), f"worker {self.worker_id} (pid {os.getpid()})"
+        return Failure(courier.pack(failure.error, name)) if self.job.num_workers else failure
+
+
+def _call(function: Callable[[Any], Any], argument: Any, doing: str, names: Sequence[Any]) -> Any:
+    try:
+        return function(argument)
+    except Exception as error:
+        explain(error, f"while {doing} {name_samples(names)}")
+        raise
 
 
 def _are_columns(loaded: list[Any], rows: int) -> bool:
@@ -174,15 +248,6 @@ def _are_columns(loaded: list[Any], rows: int) -> bool:
         return bool(loaded) and all(len(column) == rows for column in loaded)
     except TypeError:
         return False
-
-
-class _Stopped(Exception):
-    """Carries a StopIteration out of a generator, where Python would replace it."""
-
-
-def _raise_stopped(error: BaseException) -> NoReturn:
-    where = " ".join(getattr(error, "__notes__", ["while loading"]))
-    raise RuntimeError(f"{error!r} was raised {where}; this is not the end of the data") from error
 
 
 def name_samples(indices: Sequence[Any]) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fcntl
+import gc
 import io
 import os
 import pickle
@@ -11,6 +12,8 @@ import signal
 import stat
 import warnings
 from contextlib import ExitStack, suppress
+from functools import partial
+from itertools import compress, repeat
 from multiprocessing import reduction
 from typing import Any
 
@@ -20,6 +23,7 @@ from .job import Job
 from .memory import anonymous_file, consume_file
 
 _F_SETSIG = 10
+_ON_CREATING = os.O_NOFOLLOW | os.O_TMPFILE
 
 
 class JobTransfer:
@@ -75,36 +79,56 @@ def _global_generator(place: int, kind: type) -> Any:
     return global_generators()[place]
 
 
-def read_only_files() -> dict[int, tuple[int, int]]:
-    """Map each read-only file's descriptor to its inode and offset.
+def readable_files() -> dict[int, tuple[int, int, Any]]:
+    """Map the descriptor of each file to reopen to its inode, its offset and any writable object.
 
     The parent does this before it forks, since it may have read on before the worker starts.
     """
-    files = {}
+    files, updated = {}, {}
     for fd in map(int, os.listdir("/proc/self/fd")):
         with suppress(OSError):  # The listing's own descriptor is closed by now.
-            status = os.fstat(fd)
-            mode = fcntl.fcntl(fd, fcntl.F_GETFL) & os.O_ACCMODE
-            if stat.S_ISREG(status.st_mode) and mode == os.O_RDONLY:
-                files[fd] = (status.st_ino, os.lseek(fd, 0, os.SEEK_CUR))
+            status, flags = os.fstat(fd), fcntl.fcntl(fd, fcntl.F_GETFL)
+            if stat.S_ISREG(status.st_mode) and flags & os.O_ACCMODE == os.O_RDONLY:
+                files[fd] = (status.st_ino, os.lseek(fd, 0, os.SEEK_CUR), None)
+            elif stat.S_ISREG(status.st_mode) and flags & os.O_RDWR and fd > 2:
+                updated[fd] = status.st_ino
+    # A file that is open for update needs its object, through which `reopen` can see a write.
+    objects, kinds = gc.get_objects() if updated else [], repeat((io.FileIO, io.BufferedRandom))
+    for file in compress(objects, map(issubclass, map(type, objects), kinds)):
+        with suppress(OSError, ValueError):  # It is closed or detached.
+            if (fd := file.fileno()) in updated:
+                file.flush()
+                files[fd] = (updated[fd], os.lseek(fd, 0, os.SEEK_CUR), getattr(file, "raw", file))
     return files
 
 
-def reopen(files: dict[int, tuple[int, int]]) -> None:
+def reopen(files: dict[int, tuple[int, int, Any]]) -> None:
     """Give each descriptor an offset of its own, unknown to the objects that use it."""
-    for fd, (inode, _) in read_only_files().items():
-        if fd not in files or files[fd][0] != inode:
-            continue
+    for fd, (inode, offset, writable) in files.items():
         path = f"/proc/self/fd/{fd}"
         try:
-            private = os.open(path, fcntl.fcntl(fd, fcntl.F_GETFL) & ~os.O_NOFOLLOW)
+            if os.stat(path).st_ino != inode:
+                continue
+            private = os.open(path, fcntl.fcntl(fd, fcntl.F_GETFL) & ~_ON_CREATING)
+        except FileNotFoundError:  # Another thread closed it before the fork.
+            continue
         except OSError as error:
             message = f"workers share an offset in {os.readlink(path)}: {error.strerror}"
             warnings.warn(message, RuntimeWarning, stacklevel=1)
             continue
-        os.lseek(private, files[fd][1], os.SEEK_SET)
+        if writable is not None:
+            writable.write = partial(_first_write, writable, os.dup(fd), offset)
+        os.lseek(private, offset, os.SEEK_SET)
         os.dup2(private, fd, os.get_inheritable(fd))
         os.close(private)
+
+
+def _first_write(file: Any, shared: int, offset: int, data: Any) -> Any:
+    """A worker that writes without having moved is logging, and needs the shared offset back."""
+    del file.write
+    if file.tell() == offset:
+        os.dup2(shared, file.fileno(), os.get_inheritable(file.fileno()))
+    return file.write(data)
 
 
 def die_when_closed(fd: int) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections import deque
 from itertools import count
 from typing import Any, Optional, Tuple
@@ -12,11 +13,17 @@ from .fetch import Fetcher, name_samples
 from .job import Kind, Position, Signal, Task
 from .order import Order
 from .roster import Roster
-from .streams import StreamChecker
-from .team import Team, WorkersStopped
+from .streams import Failure, Receipt, StreamChecker
+from .team import Team, WorkersStopped, WorkerTimeout
 
 Outcome = Tuple[Task, Any, Optional[BaseException]]  # A task, with its batch or its error.
 _runs = count()
+# Waking a process costs more than a small batch does, so those travel several to a message.
+_BUNDLE, _WINDOW, _QUICK = 8, 32, 0.0005  # Batches to a message, batches to time, and seconds each.
+
+
+def replaced(values: tuple[Any, ...], place: int, value: Any) -> tuple[Any, ...]:
+    return (*values[:place], value, *values[place + 1 :])
 
 
 class LoaderIterator:
@@ -25,7 +32,8 @@ class LoaderIterator:
     checker_class = StreamChecker
     team: Team | None = None
     _failure: str | None = None
-    _had_error = False
+    _had_error = _told_of_failure = False
+    _bundle, _timed = 1, 0.0
 
     def __init__(
         self, order: Order, roster: Roster, position: Position, prefetch: int, timeout: float
@@ -39,6 +47,8 @@ class LoaderIterator:
         self._plan = order.batches(position)
         self._plan_error: Report | None = None
         self._first = position.batch
+        readers = max(self.job.num_workers, 1) if self.job.kind is Kind.SHARDED else 1
+        self._saved_starts = position.starts = position.starts or (None,) * readers
         self._numbers = count(self._first - self.replays())
         self._fetcher: Fetcher | None = None
         if self.job.num_workers:
@@ -51,10 +61,7 @@ class LoaderIterator:
 
     def replays(self) -> bool:
         """Say whether to ask for the last batch before a resume again, to see that it is there."""
-        job, position = self.job, self.position
-        # Another rank's count says nothing of this rank's own stream.
-        foreign = job.kind is Kind.SHARDED and job.world_size > 1 and position.rank != job.rank
-        return job.kind is not Kind.MAP and position.batch > 0 and not foreign
+        return self.checker is not None and self.position.batch > 0 and not self.position.foreign
 
     def __iter__(self) -> LoaderIterator:
         return self
@@ -68,8 +75,10 @@ class LoaderIterator:
         try:
             with self.lock:
                 before = vars(position).copy()
+                del before["recent"]
                 batch, error = self.next_batch()
                 if error is None:
+                    position.recent.append(before)
                     return batch
             raise error
         except BaseException as raised:
@@ -80,7 +89,10 @@ class LoaderIterator:
             raise
 
     def after_failure(self, failure: str) -> BaseException:
-        """Answer a caller who asks again. StopIteration would pass for a complete epoch."""
+        """Answer a caller who asks again. A loop that skips every error must still end."""
+        if self._told_of_failure:
+            return StopIteration()
+        self._told_of_failure = True
         return RuntimeError(f"this iterator cannot continue after {failure}")
 
     def has_room(self) -> bool:
@@ -92,7 +104,7 @@ class LoaderIterator:
         position = self.position
         position.batch, position.last_indices = task.number + 1, task.indices
         position.checksum = None if self.checker is None else self.checker.checksum
-        position.rank = self.job.rank
+        position.rank = self.job.share
 
     def release(self) -> None:
         team, self.team = self.team, None
@@ -115,17 +127,15 @@ class LoaderIterator:
         if indices is None:
             return None
         position, number = self.position, next(self._numbers)
-        return Task(
-            self.run,
-            position.seed,
-            position.epoch,
-            number,
-            indices,
-            number % (self.job.num_workers or 1),
-            number < self._first,
-            bool(position.keep_seeded),
-            position.legacy_batch,
-        )
+        worker = number % (self.job.num_workers or 1)
+        task = Task(self.run, position.seed, position.epoch, number, indices, worker)
+        if self.checker is None or number >= self._first + max(self.job.num_workers, 1):
+            return task
+        starts = self._saved_starts[self._reader(task)]
+        return task._replace(replay=number < self._first, starts=starts, foreign=position.foreign)
+
+    def _reader(self, task: Task) -> int:
+        return task.worker if self.job.kind is Kind.SHARDED else 0
 
     def fetcher(self) -> Fetcher:
         """Return the fetcher that loads in this process, for a loader without workers."""
@@ -150,17 +160,16 @@ class LoaderIterator:
                 self._finish()
                 continue
             task, batch, error = outcome
+            if self.checker is not None and error is None:
+                batch, error = self.checked(task, *batch)
+            elif self.checker is not None and not isinstance(error, WorkerTimeout):
+                self._abort(error)  # type: ignore[arg-type]
             if error is not None:
-                self._had_error = True
-                # As with DataLoader, the caller may go on to the next batch. A stream has none.
-                if self.checker is not None:
-                    self._abort(error)
+                self._had_error = True  # As with DataLoader, the caller may go on to the next.
                 try:
                     return None, error
                 finally:
                     del error, outcome  # Its traceback leads to this frame: a cycle.
-            if self.checker is not None:
-                batch = self.checker.accept(task, *batch)
             if batch is not Signal.END:
                 self.record(task)
                 return batch, None
@@ -168,6 +177,20 @@ class LoaderIterator:
                 self._plan = iter(())
                 self.pending.clear()
         return None, StopIteration()
+
+    def checked(self, task: Task, batch: Any, receipt: Receipt) -> tuple[Any, BaseException | None]:
+        """Return a stream's batch, or the error that took its place."""
+        assert self.checker is not None
+        self.checker.accept(task, batch, receipt)
+        position, agreement = self.position, self.order.agreement
+        if agreement is not None:
+            agreement.check(position.epoch, task.number, receipt.after)
+        if receipt.starts is not None:
+            position.starts = replaced(position.starts, self._reader(task), receipt.starts)
+        if not isinstance(batch, Failure):
+            return batch, None
+        error, batch.error = batch.error, None
+        return None, self.team.courier.unpack(error) if self.team else error
 
     def _only_stopped(self, error: BaseException) -> bool:
         """Say whether `error` means only that the workers were stopped, which is noticed next."""
@@ -208,7 +231,7 @@ class LoaderIterator:
 
     def _acquire_workers(self) -> None:
         """Get a team, and ask it for whatever an earlier team still owed."""
-        self.team = self.roster.acquire(self.position.seed, self.position.epoch)
+        self.team = self.roster.acquire(self.job, self.position.seed, self.position.epoch)
         self.team.catch_up(self.timeout)
         self.run = next(_runs)
         self.pending = deque(task._replace(run=self.run) for task in self.pending)
@@ -218,8 +241,19 @@ class LoaderIterator:
 
     def _prefetch(self) -> None:
         assert self.team is not None
-        while self.has_room() and self._plan_one():
-            self.team.submit(self.pending[-1])
+        pending, workers = self.pending, self.job.num_workers
+        if self.job.bundles and self.position.batch % _WINDOW == 1:
+            started, self._timed = self._timed, time.monotonic()
+            quick = self._timed - started < _WINDOW * _QUICK
+            small = not any(worker.unpacker.has_slots for worker in self.team.workers)
+            self._bundle = _BUNDLE if quick and small else 1
+        if self._bundle == 1:
+            while self.has_room() and self._plan_one():
+                self.team.submit(pending[-1])
+        elif len(pending) <= workers * self._bundle:
+            tasks = [pending[-1] for _ in range(workers * self._bundle) if self._plan_one()]
+            for first in range(min(workers, len(tasks))):
+                self.team.submit(*tasks[first::workers])
 
     def _plan_one(self) -> bool:
         try:

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections import deque
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import TYPE_CHECKING, Any, Callable, NamedTuple, Sequence
 
+from .errors import Courier
+from .generators import Places
+from .ranks import Splitter, split_last_batches
+from .seeding import Seeder
+
 if TYPE_CHECKING:
-    from .errors import Courier
     from .fetch import Fetcher
-    from .seeding import Seeder
 
 
 class Kind(Enum):
@@ -26,6 +30,10 @@ class Signal(Enum):
     END = "end"
 
 
+class CannotResume(ValueError):
+    """A state's count of batches no longer means the same samples."""
+
+
 @dataclass(frozen=True)
 class Job:
     """All that is needed to load batches. It never refers to the loader, which stays droppable."""
@@ -38,12 +46,20 @@ class Job:
     collate_fn: Callable[[Any], Any] | None
     worker_init_fn: Callable[[int], object] | None
     num_workers: int
-    rank: int
-    world_size: int
-    uneven: str
     fetcher_class: type[Fetcher]
-    seeder_class: type[Seeder]
-    courier_class: type[Courier]
+    seeder_class: Callable[..., Seeder] = Seeder
+    courier_class: type[Courier] = Courier
+    rank: int = 0  # Of the share that the loader takes, out of `world_size`.
+    world_size: int = 1
+    share: int = 0  # The rank whose samples these are, whoever divided them.
+    uneven: str = "allow"
+    split: Splitter = split_last_batches
+    seeded: bool = False  # Whether the user passed a seed.
+    seeds_sampler: bool = False
+    stream_generators: str | None = "keep"  # None: keep them, and refuse a draw from them.
+    reads_twice: bool = False  # Whether a copy of the source stands in for the other ranks.
+    bundles: bool = False  # Whether small, quick batches may be loaded further ahead.
+    places: Places = field(default_factory=Places)
 
 
 class Task(NamedTuple):
@@ -55,15 +71,15 @@ class Task(NamedTuple):
     number: int
     indices: Sequence[Any]
     worker: int = 0
-    # For streams:
-    replay: bool = False  # The batch was delivered before a resume, and is only to be checked.
-    keep_seeded: bool = False
-    legacy_batch: int | None = None
+    # For a stream that is resumed:
+    replay: bool = False  # The batch has been delivered, and is only to be checked.
+    starts: Any = None  # The states in which its generators began the epoch.
+    foreign: bool = False
 
 
 @dataclass
 class Position:
-    """How far an iterator has come. The loader shares this with it, and nothing else."""
+    """How far an iterator has come. Its values are replaced and never changed, except `recent`."""
 
     seed: int
     epoch: int = 0
@@ -71,9 +87,11 @@ class Position:
     last_indices: Sequence[Any] = ()
     checksum: int | None = None  # Of a stream so far, or of the last indices in a loaded state.
     finished: bool = False
-    rank: int | None = None  # The rank that counted the batches, if that is known.
-    keep_seeded: bool | None = None  # Whether a stream keeps its seeded generators. None: decide.
-    # The first release split no batches to even out the ranks. In an epoch that it began, this is
-    # how many it had delivered: those cannot be split now, and no sample may change ranks.
-    legacy_batch: int | None = None
     had_data: bool = False  # Whether an earlier epoch had a batch.
+    rank: int | None = None  # The rank that counted the batches, if that is known.
+    foreign: bool = False  # That was another rank, with other data: only its count applies here.
+    starts: tuple[Any, ...] = ()  # `Task.starts` for each worker.
+    unasked: bool = False  # Lightning saved it, and will load it, by itself.
+    migrated: dict[str, Any] | None = None  # What migration.py needs to finish this epoch.
+    # The fields above, as they were before each of the last two batches.
+    recent: deque[dict[str, Any]] = field(default_factory=lambda: deque(maxlen=2), init=False)

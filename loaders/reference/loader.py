@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import os
+import weakref
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any, Callable, Iterable
 
 from . import arguments as check
-from . import ranks
+from . import lightning, migration, ranks
 from .collate import default_collate
 from .errors import Courier
 from .fetch import Fetcher
+from .generators import Places
 from .iterator import LoaderIterator
 from .job import Job, Kind, Position
 from .order import Order, checksum
@@ -20,8 +24,10 @@ from .seeding import Seeder
 from .team import Team
 from .worker import Worker
 
-STATE_VERSION = 1
-_STATE_KEYS = {"seed", "epoch", "batch", "checksum", "settings"}
+STATE_VERSION = 2
+_RULES = (None, "keep", "reseed")
+# The newest epoch of the loaders that had no seed, for one that is built to replace them.
+_latest: dict[object, Position] = {}
 
 
 class Loader:
@@ -43,6 +49,13 @@ class Loader:
     seeder_class = Seeder
     courier_class = Courier
 
+    dataset = property(attrgetter("_job.dataset"))
+    batch_size = property(attrgetter("_job.batch_size"))
+    num_workers = property(attrgetter("_job.num_workers"))
+    sampler = property(attrgetter("_order.sampler"))
+    batch_sampler = property(attrgetter("_order.batch_sampler"))
+    seed = property(attrgetter("_next.seed"))
+
     def __init__(
         self,
         dataset: Any,
@@ -61,8 +74,10 @@ class Loader:
         multiprocessing_context: Any = None,
         seed: int | None = None,
         rank: int = 0,
-        world_size: int = 1,
-        uneven: str = "warn",
+        world_size: int | None = None,
+        uneven: str = "raise",
+        check_ranks: bool = True,
+        stream_generators: str | None = None,
     ) -> None:
         if batch_size is not None:
             batch_size = check.integer("batch_size", batch_size, 1)
@@ -72,26 +87,22 @@ class Loader:
         num_workers = check.integer("num_workers", num_workers, 0)
         persistent = check.flag("persistent_workers", persistent_workers)
         self._timeout = check.seconds("timeout", timeout)
-        self._prefetch = num_workers * check.integer(
-            "prefetch_factor", 2 if prefetch_factor is None else prefetch_factor, 1
-        )
-        rank, world_size = (
-            check.integer("rank", rank, 0),
-            check.integer("world_size", world_size, 1),
-        )
+        factor = 2 if prefetch_factor is None else prefetch_factor
+        self._prefetch = num_workers * check.integer("prefetch_factor", factor, 1)
+        self._knows_ranks = world_size is not None
+        rank = check.integer("rank", rank, 0)
+        world_size = check.integer("world_size", 1 if world_size is None else world_size, 1)
         if rank >= world_size:
             raise ValueError(f"rank must be below world_size ({world_size}), not {rank}")
 
-        kind = self.kind_of(dataset, sampler is not None or batch_sampler is not None)
+        source = sampler if batch_sampler is None else batch_sampler
+        kind = self.kind_of(dataset, source is not None)
         ordering = {"shuffle": shuffle, "sampler": sampler is not None}
         if kind is not Kind.MAP:
-            check.refuse_with(
-                "an iterable dataset", **ordering, batch_sampler=batch_sampler is not None
-            )
+            check.refuse_with("an iterable dataset", **ordering, batch_sampler=source is not None)
         if batch_sampler is not None:
-            check.refuse_with(
-                "batch_sampler", **ordering, batch_size=batch_size != 1, drop_last=drop_last
-            )
+            batching = {"batch_size": batch_size != 1, "drop_last": drop_last}
+            check.refuse_with("batch_sampler", **ordering, **batching)
         if sampler is not None:
             check.refuse_with("sampler", shuffle=shuffle)
         if batch_size is None:
@@ -105,12 +116,19 @@ class Loader:
                 multiprocessing_context=multiprocessing_context is not None,
             )
 
+        share, declared = rank, ranks.declared_share(dataset, source)
+        if declared is not None:
+            if world_size > 1 and declared != (rank, world_size):
+                raise ValueError(
+                    f"the data is already rank {declared[0]}'s share of {declared[1]}: leave out "
+                    "rank and world_size"
+                )
+            self._knows_ranks, share, rank, world_size = True, declared[0], 0, 1
         uneven = check.choice("uneven", uneven, ranks.UNEVEN)
-        if kind is Kind.SHARDED and world_size > 1:
-            if uneven == "warn":
-                ranks.warn_uneven("the dataset shards itself, so the loader cannot even them out")
-            elif uneven != "allow":
-                raise ValueError(f"uneven={uneven!r} cannot be used with shards_itself")
+        if kind is Kind.SHARDED and world_size > 1 and uneven in ("drop", "pad"):
+            raise ValueError(f"uneven={uneven!r} cannot be used with shards_itself")
+        self._check_ranks = check.flag("check_ranks", check_ranks)
+        self._asked_rule = check.choice("stream_generators", stream_generators, _RULES)
 
         if collate_fn is default_collate and batch_size is not None:
             collate_fn = None  # The same result, by the path that stacks into shared memory.
@@ -125,46 +143,21 @@ class Loader:
             num_workers=num_workers,
             rank=rank,
             world_size=world_size,
+            share=share,
             uneven=uneven,
+            seeded=seed is not None,
+            bundles=kind is Kind.MAP and source is None and not (prefetch_factor or timeout),
             fetcher_class=self.fetcher_class,
             seeder_class=self.seeder_class,
             courier_class=self.courier_class,
         )
-        # Without a seed a sampler is left alone: its ranks may rely on seeds of their own.
-        self._order = self.order_class(self._job, shuffle, sampler, batch_sampler, seed is not None)
+        self._order = self.order_class(self._job, shuffle, sampler, batch_sampler)
         context = check.context(multiprocessing_context) if num_workers else None
-        self._roster = self.roster_class(
-            self._job, context, persistent, self.team_class, self.worker_class
-        )
-        self._seeded = seed is not None
-        self._iterated = False
+        self._roster = self.roster_class(context, persistent, self.team_class, self.worker_class)
+        self._iterated = self._prepared = self._loaded = False
         seed = self.default_seed() if seed is None else check.integer("seed", seed, 0)
         self._next = Position(seed)
         self._newest: Position | None = None
-
-    @property
-    def dataset(self) -> Any:
-        return self._job.dataset
-
-    @property
-    def batch_size(self) -> int | None:
-        return self._job.batch_size
-
-    @property
-    def num_workers(self) -> int:
-        return self._job.num_workers
-
-    @property
-    def sampler(self) -> Any:
-        return self._order.sampler
-
-    @property
-    def batch_sampler(self) -> Any:
-        return self._order.batch_sampler
-
-    @property
-    def seed(self) -> int:
-        return self._next.seed
 
     def kind_of(self, dataset: Any, has_sampler: bool) -> Kind:
         return check.kind_of(dataset, has_sampler)
@@ -182,18 +175,29 @@ class Loader:
 
     def __iter__(self) -> LoaderIterator:
         with self._roster.lock:  # Two threads must not take the same epoch.
-            self._check_new_epoch()
-            last = self._newest
-            position = replace(
-                self._next,
-                keep_seeded=self.keeps_seeded(self._next),
-                had_data=last is not None and (last.had_data or last.batch > 0),
-            )
+            if self._roster.closed:
+                raise RuntimeError("the loader is closed")
+            if self._iterated:
+                self.check_rereadable()
+            if not self._prepared:
+                self._prepare()
+            order, last, position = self._order, self._newest, replace(self._next)
+            job = order.job
+            position.had_data = last is not None and (last.had_data or last.batch > 0)
+            divides = job.kind is not Kind.SHARDED and job.world_size > 1
+            if not divides and position.rank not in (None, job.share):
+                position.foreign, position.checksum = True, None
+            if position.migrated is not None:
+                order = replace(order, job=migration.old_job(job, position.migrated))
+            if job.kind is Kind.SHARDED and job.world_size > 1:
+                ranks.report_uneven(order.job.uneven, "the dataset shards itself")
             self._iterated = True
             iterator = self.iterator_class(
-                self._order, self._roster, position, self._prefetch, self._timeout
+                order, self._roster, position, self._prefetch, self._timeout
             )
             self._newest, self._next = position, self.following(position)
+            if self._series is not None:
+                _latest[self._series] = position
             return iterator
 
     def check_rereadable(self) -> None:
@@ -206,34 +210,63 @@ class Loader:
                 "read from it: pass an object whose __iter__ makes a new one"
             )
 
-    def _check_new_epoch(self) -> None:
-        job = self._job
-        if self._roster.closed:
-            raise RuntimeError("the loader is closed")
-        if self._iterated:
-            self.check_rereadable()
-        if job.world_size == 1:
-            sampler = self.sampler if self.batch_sampler is None else self.batch_sampler
-            streams = job.kind is not Kind.MAP
-            ranks.warn_if_undivided(job.dataset, sampler, streams, "pass rank and world_size")
-
-    def keeps_seeded(self, position: Position) -> bool:
-        """Say whether a stream keeps the generators that were seeded for it.
-
-        It must whenever it may be dividing itself. Otherwise the loader's `seed` decides all.
-        """
-        job = self._job
-        if position.keep_seeded is not None or job.kind is Kind.MAP:
-            return bool(position.keep_seeded)
-        if job.world_size > 1:
-            return job.kind is Kind.SHARDED
-        return (
-            not self._seeded
-            or (job.kind is Kind.SHARDED and job.num_workers > 1)
-            or check.is_iterable_dataset(job.dataset)
-            or ranks.process_group()[1] > 1
-            or os.environ.get("WORLD_SIZE", "1") != "1"
+    def _prepare(self) -> None:
+        """Settle what depends on the process group, which may start after the loader is built."""
+        job, order = self._job, self._order
+        group_size = ranks.process_group()[1]
+        if group_size > 1 and not self._knows_ranks:
+            raise ValueError(
+                f"the process group has {group_size} ranks, and each would load all of the data: "
+                "pass rank and world_size, or world_size=1 if this rank's data is its own"
+            )
+        lightning.follow_checkpoints()
+        compares = self._check_ranks and job.world_size > 1 and job.kind is not Kind.SHARDED
+        asks_group = compares and group_size == job.world_size
+        if asks_group and order.agreement is None:
+            order.agreement = ranks.Agreement(job.kind.value, job.batch_size, order.source is None)
+        order.job = self._job = replace(
+            job,
+            seeds_sampler=job.seeded or job.world_size > 1,
+            stream_generators=self._generator_rule(group_size),
+            reads_twice=compares
+            and not asks_group
+            and (job.kind is Kind.MAP or job.num_workers < 2),
+            places=Places.search(job.dataset, job.collate_fn, job.worker_init_fn),
         )
+        self._series = self._series_name()
+        last = _latest.get(self._series)
+        if last is not None and not self._loaded:
+            # A look at one batch, which a single rank may have taken, is no epoch.
+            order.first_epoch = last.epoch + (last.finished or last.batch > 1)
+            self._next = replace(self._next, epoch=order.first_epoch)
+        self._prepared = True
+
+    def _generator_rule(self, group_size: int) -> str | None:
+        """Say what becomes of the generators that the user may have seeded."""
+        job = self._job
+        if job.kind is Kind.MAP:
+            return "reseed" if job.seeded else "keep"  # Only of those that worker_init_fn seeds.
+        if self._asked_rule or (job.kind is Kind.SHARDED and job.num_workers > 1):
+            return self._asked_rule  # type: ignore[no-any-return]
+        if job.world_size > 1:
+            return "reseed" if job.kind is Kind.STRIDED else "keep"
+        alone = group_size == 1 and os.environ.get("WORLD_SIZE", "1") == "1"
+        alone &= ranks.declared_share(job.dataset, None) is None
+        return (
+            "reseed" if job.seeded and alone and not hasattr(job.dataset, "set_epoch") else "keep"
+        )
+
+    def _series_name(self) -> object:
+        """Name the loaders that would repeat this one's epochs, for want of a seed to differ."""
+        job = self._job
+        if job.world_size > 1 and not job.seeded:
+            return job.rank, type(job.dataset), type(self._order.source), str(self._settings())
+        if job.kind is not Kind.MAP and not job.seeded:
+            with suppress(TypeError):  # It is a builtin, and holds no generator to be kept.
+                if id(job.dataset) not in _latest:
+                    weakref.finalize(job.dataset, _latest.pop, id(job.dataset), None)
+                return id(job.dataset)
+        return None
 
     def close(self) -> None:
         """Stop every worker now. Batches stay valid; unfinished iterators raise."""
@@ -260,36 +293,26 @@ class Loader:
             "checksum": checksum(position.last_indices) or position.checksum,
             "settings": self._settings(),
             "rank": position.rank,
-            "keep_seeded": self.keeps_seeded(position),
-            "legacy_batch": position.legacy_batch,
+            "seeded": self._job.seeded,
+            "first_epoch": self._order.first_epoch,
+            "starts": list(position.starts),
+            "migrated": position.migrated,
         }
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Have the next `iter()` continue from `state`."""
-        if not isinstance(state, Mapping):
-            raise TypeError(f"a state is a dict from state_dict(), not {type(state).__name__}")
-        if state.get("version") != STATE_VERSION:
-            raise ValueError(f"the state has version {state.get('version')!r}, not {STATE_VERSION}")
-        missing = sorted(_STATE_KEYS - state.keys())
-        if missing or not isinstance(state["settings"], Mapping):
-            raise ValueError(f"the state lacks {', '.join(missing) or 'settings'}")
-        for name, ours in self._settings().items():
-            saved = state["settings"].get(name)
-            if saved != ours:
-                raise ValueError(f"the state was saved with {name}={saved!r}, not {ours!r}")
-        seed, epoch, batch = (
-            check.integer(f"the state's {name}", state[name], 0)
-            for name in ("seed", "epoch", "batch")
-        )
-        # The first release wrote none of these keys.
-        position = Position(seed, epoch, batch, checksum=state["checksum"], rank=state.get("rank"))
-        position.keep_seeded = check.flag("the state's keep_seeded", state.get("keep_seeded"))
-        legacy_batch = state.get("legacy_batch", batch)
-        if legacy_batch is not None:
-            position.legacy_batch = check.integer("the state's legacy_batch", legacy_batch, 0)
-        elif not position.keep_seeded:
-            self._seeded = True  # Later epochs go on as they would have for the loader that saved.
-        self._next, self._newest = position, None
+        check.saved_state(state, (1, STATE_VERSION), ("seed", "epoch", "batch", "checksum"))
+        check.same_settings(state["settings"], self._settings())
+        seed, epoch = (check.integer(f"the state's {n}", state[n], 0) for n in ("seed", "epoch"))
+        if state["version"] == 1:
+            state = migration.upgrade(state, self._job)
+        check.saved_state(state, (1, STATE_VERSION), Loader.state_dict(self))
+        position = Position(seed, epoch, state["batch"], checksum=state["checksum"])
+        position.rank, position.migrated = state["rank"], state["migrated"]
+        position.starts = tuple(state["starts"])
+        self._job = replace(self._job, seeded=state["seeded"])
+        self._order = replace(self._order, job=self._job, first_epoch=state["first_epoch"])
+        self._next, self._newest, self._prepared, self._loaded = position, None, False, True
 
     def _settings(self) -> dict[str, Any]:
         """What must be unchanged for a count of batches to mean the same samples."""

@@ -58,7 +58,7 @@ def keep_freed_memory() -> None:
 class Mapping:
     """A whole file, mapped. `mmap.mmap` would keep a descriptor for as long as it lived."""
 
-    size = 0
+    size = used = 0
 
     def __init__(self, fd: int, flags: int = mmap.MAP_SHARED) -> None:
         size, access = os.fstat(fd).st_size, mmap.PROT_READ | mmap.PROT_WRITE

@@ -1,31 +1,26 @@
-"""Give every rank the same number of steps, and notice ranks that all load the same data."""
+"""Give every rank the same number of steps, and see that they all divide the same data."""
 
 from __future__ import annotations
 
-import re
+import copy
 import sys
 import warnings
-from functools import partial
-from types import FunctionType, ModuleType
-from typing import Any, Iterator, List
+from collections import Counter
+from contextlib import suppress
+from typing import Any, Callable, Iterable, Iterator, List
 
-UNEVEN = ("warn", "allow", "drop", "pad")
+from .digest import digest
+
+UNEVEN = ("raise", "warn", "allow", "drop", "pad")
 # One step of the whole job: a batch for each rank, which is empty if the rank has none.
 Step = List[List[Any]]
-
-_ABOUT_RANKS = re.compile(
-    r"(^|_)(rank|world_size|num_replicas|num_processes|split_by_node|num_of_instances)($|_)",
-    re.IGNORECASE,
-)
+Splitter = Callable[[List[Step], int], List[Step]]
+_made: Counter[int] = Counter()
 
 
-def even_out(steps: Iterator[Step], uneven: str, legacy_batch: int | None) -> Iterator[Step]:
-    """Pass `steps` on, but split batches so that no rank misses the last one.
-
-    That takes one step of look-ahead. For `legacy_batch`, see `job.Position`.
-    """
+def even_out(steps: Iterator[Step], uneven: str, split: Splitter, count: int = 0) -> Iterator[Step]:
+    """Pass on the `steps` that follow the first `count`, so that no rank misses the last one."""
     held: list[Step] = []
-    count = 0
     try:
         step = next(steps, None)
         while step is not None and all(step):
@@ -38,10 +33,7 @@ def even_out(steps: Iterator[Step], uneven: str, legacy_batch: int | None) -> It
     if step is None:
         yield from held
         return
-    ending = [*held, step]
-    if legacy_batch is None or legacy_batch < count:
-        ending = _split(ending, across_ranks=legacy_batch is None) or ending
-    last = ending.pop()
+    *ending, last = split([*held, step], count)
     yield from ending
     if uneven == "pad":
         yield [batch or last[0][:1] for batch in last]
@@ -49,30 +41,32 @@ def even_out(steps: Iterator[Step], uneven: str, legacy_batch: int | None) -> It
         yield last
 
 
-def _split(steps: list[Step], across_ranks: bool) -> list[Step] | None:
-    """Fill the gaps in the last step with halves of batches, or return None if too few divide."""
-    steps = [list(step) for step in steps]
+def split_last_batches(ending: list[Step], full_steps: int) -> list[Step]:
+    """Fill the gaps in the last step with halves of batches, if there are enough to divide."""
+    steps = [list(step) for step in ending]
     for rank in [rank for rank, batch in enumerate(steps[-1]) if not batch]:
         step, giver = steps[0], rank
-        if len(step[giver]) < 2 and across_ranks:
+        if len(step[giver]) < 2:
             places = [(step, giver) for step in steps for giver in range(len(step))]
             step, giver = max(places, key=lambda place: len(place[0][place[1]]))
         batch = step[giver]
         if len(batch) < 2:
-            return None
+            return ending
         middle = (len(batch) + 1) // 2
         step[giver], steps[-1][rank] = batch[:middle], batch[middle:]
     return steps
 
 
-def warn_uneven(reason: str = "there are too few samples in the last batches to split") -> None:
-    warnings.warn(
+def report_uneven(uneven: str, reason: str = "the last batches are too small to split") -> None:
+    message = (
         f"ranks may take different numbers of steps, which deadlocks collective calls: {reason}. "
         'Pass uneven="allow" if that is safe. Where the loader divides the data, uneven="drop" '
-        'leaves out the last step and uneven="pad" repeats a sample to fill it.',
-        RuntimeWarning,
-        stacklevel=2,
+        'leaves out the last step and uneven="pad" repeats a sample to fill it.'
     )
+    if uneven == "raise":
+        raise ValueError(message)
+    if uneven == "warn":
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
 
 
 def process_group() -> tuple[int, int]:
@@ -83,50 +77,50 @@ def process_group() -> tuple[int, int]:
     return 0, 1
 
 
-def warn_if_undivided(dataset: Any, sampler: Any, streams: bool, remedy: str) -> None:
-    """Warn if there are several ranks, and no sign that each takes only a share."""
-    world_size = process_group()[1]
-    if world_size == 1 or _seems_divided(dataset, sampler, streams):
-        return
-    warnings.warn(
-        f"the process group has {world_size} ranks, and nothing seems to divide the data among "
-        f"them, so each may load all of it: {remedy}",
-        RuntimeWarning,
-        stacklevel=3,
+def declared_share(dataset: Any, sampler: Any) -> tuple[int, int] | None:
+    """Return the rank and world size of a DistributedSampler or of `split_dataset_by_node`."""
+    while sampler is not None:  # A batch sampler holds a sampler.
+        if (getattr(sampler, "num_replicas", None) or 1) > 1 and hasattr(sampler, "rank"):
+            return sampler.rank, sampler.num_replicas
+        sampler = getattr(sampler, "__dict__", {}).get("sampler")
+    split: Any = getattr(dataset, "__dict__", {}).get("_distributed")
+    return (split.rank, split.world_size) if getattr(split, "world_size", 1) > 1 else None
+
+
+def differ(what: str) -> ValueError:
+    return ValueError(
+        f"{what}, so dividing it by rank and world_size would lose and repeat samples. Give every "
+        "rank the same data, order and seed, or pass world_size=1 if the data is already divided. "
+        "If only random augmentations differ, pass check_ranks=False."
     )
 
 
-def _seems_divided(dataset: Any, sampler: Any, streams: bool) -> bool:
-    if _knows_ranks(dataset, 4 if streams else 0) or _knows_ranks(sampler, 3):
-        return True
+def stand_in(source: Any, shared: Iterable[object]) -> Any:
+    """Copy a stream or a sampler, to see what another rank would read from it."""
     try:
-        return len(getattr(sampler, "sampler", sampler)) < len(dataset)
-    except (TypeError, NotImplementedError):  # There is no sampler, or one of them has no length.
-        return False
+        return copy.deepcopy(source, {id(part): part for part in shared})
+    except Exception as error:
+        raise ValueError(
+            f"a {type(source).__name__} cannot be copied, to check that every rank reads the same "
+            "from it: pass check_ranks=False if they do"
+        ) from error
 
 
-def _knows_ranks(source: Any, depth: int) -> bool:
-    """Guess from the names that `source` and its stages use. No protocol says this."""
-    kind = type(source)
-    if kind in (list, tuple):
-        return depth > 0 and any(_knows_ranks(stage, depth - 1) for stage in source[:16])
-    if kind is partial:
-        return _knows_ranks([source.func, *source.args], depth)
-    if kind is FunctionType:
-        code = source.__code__
-        texts = [text for text in code.co_consts if isinstance(text, str) and " " not in text]
-        return any(map(_ABOUT_RANKS.search, [code.co_name, *code.co_names, *texts]))
-    if issubclass(kind, (type, ModuleType)):
-        return False
-    try:
-        attributes = object.__getattribute__(source, "__dict__")  # Runs no code of the user's.
-    except AttributeError:
-        return False
-    if "_distributed" in attributes:  # Hugging Face's streams, which all have code for ranks.
-        return attributes["_distributed"] is not None
-    names = [name for name, value in attributes.items() if value is not None]
-    return (
-        any(map(_ABOUT_RANKS.search, names))
-        or _knows_ranks(getattr(kind, "__iter__", None), 0)
-        or (depth > 0 and any(_knows_ranks(stage, depth - 1) for stage in attributes.values()))
-    )
+class Agreement:
+    """Compares steps with the other ranks of the process group, and never waits for one of them."""
+
+    def __init__(self, *settings: object) -> None:
+        name = digest(settings)
+        _made[name] += 1  # Each rank's n-th loader with these settings is the same loader.
+        self._key, self._seen = f"loadercheck/{name}/{_made[name]}", ["", ""]
+
+    def check(self, epoch: int, step: int, checksum: int | None) -> None:
+        # The first rank to reach a step posts its checksum, and the others get that back. An
+        # epoch's first step has a key of its own, so that a rank which lags is still compared.
+        place, label, slot = f"{self._key}/{min(step, 1)}", f"{epoch} {step} ", min(step, 1)
+        with suppress(RuntimeError):  # The rank that served the store has finished.
+            store = sys.modules["torch.distributed"].distributed_c10d._get_default_store()
+            posted = store.compare_set(place, self._seen[slot], f"{label}{checksum}").decode()
+            self._seen[slot] = posted
+            if posted.startswith(label) and posted != f"{label}{checksum}":
+                raise differ(f"another rank has other data at step {step}")

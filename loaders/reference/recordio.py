@@ -7,10 +7,11 @@ import operator
 import os
 import struct
 from array import array
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Union
 
 import numpy as np
 
+Path = Union[str, "os.PathLike[str]"]
 MAGIC = b"\x0a\x23\xd7\xce"
 WHOLE, FIRST, MIDDLE, LAST = range(4)
 _LENGTH_BITS = 29
@@ -23,7 +24,8 @@ class RecordIOError(ValueError):
 
 
 def _index_beside(path: str) -> str:
-    return os.path.splitext(path)[0] + ".idx"
+    """Only ".rec" is replaced: train.rec.0 and train.rec.1 each need an index of their own."""
+    return (path[:-4] if path.endswith((".rec", ".idx")) else path) + ".idx"
 
 
 def _offset_in(line: str) -> int | None:
@@ -46,14 +48,22 @@ class RecordIODataset:
     # On the class, so that a reader whose constructor failed can still be finalised.
     fd = -1
 
-    def __init__(
-        self, path: str | os.PathLike[str], index_path: str | os.PathLike[str] | None = None
-    ) -> None:
+    def __init__(self, path: Path, index_path: Path | None = None, *, subset: bool = False) -> None:
         self.path = os.path.abspath(path)
-        self.index_path = os.path.abspath(index_path or _index_beside(self.path))
+        own = [_index_beside(self.path), os.path.splitext(self.path)[0] + ".idx"]
+        self.index_path = os.path.abspath(index_path or next(filter(os.path.exists, own), own[0]))
         os.stat(self.path)  # When both are missing, this is the one to name.
         self.offsets = self.read_index(self.index_path)
+        self.subset = subset or self.index_path not in own
+        self._sorted = np.sort(self.offsets)
         self.open()
+        if len(self.offsets) and not self.subset:
+            self._check_listed(0)
+            last = int(self._sorted[-1])  # Other gaps show when the record before them is read.
+            length = int.from_bytes(os.pread(self.fd, 4, last + 4), "little")
+            end = last + _FRAME.size + length + -length % 4
+            if length >> _LENGTH_BITS == WHOLE and os.pread(self.fd, 4, end) == MAGIC:
+                self._check_listed(end)
 
     def open(self) -> None:
         with open(self.path, "rb", buffering=0) as file:
@@ -95,9 +105,24 @@ class RecordIODataset:
             parts.append(self.read_at(offset + _FRAME.size, length))
             if len(parts[-1]) < length:
                 raise self._damaged(index, offset, "the file was cut while it was being read")
-            if flag in (WHOLE, LAST):
-                return MAGIC.join(parts)  # The writer split the payload where it held these bytes.
             offset += _FRAME.size + length + -length % 4
+            if flag in (WHOLE, LAST):
+                if not self.subset and offset < size and offset != self._following(index):
+                    self._check_listed(offset)
+                return MAGIC.join(parts)  # The writer split the payload where it held these bytes.
+
+    def _following(self, index: int) -> int:
+        return self.offsets[(index + 1) % len(self.offsets)]
+
+    def _is_listed(self, offset: int) -> bool:
+        return bool(self._sorted[self._sorted.searchsorted(offset) % len(self._sorted)] == offset)
+
+    def _check_listed(self, offset: int) -> None:
+        if not self._is_listed(offset):
+            raise RecordIOError(
+                f"{self.index_path} lacks the record at offset {offset} of {self.path}: it has "
+                "lost lines or is another file's. Pass subset=True if it lists only some on purpose"
+            )
 
     def read_at(self, offset: int, size: int) -> bytes:
         """Return `size` bytes from `offset`, or fewer at the end of the file."""
@@ -148,9 +173,9 @@ class RecordIODataset:
         """Say whether a frame can end at `end`. The cheapest evidence is tried first."""
         return (
             end >= size
-            or end == self.offsets[(index + 1) % len(self.offsets)]
+            or end == self._following(index)
             or MAGIC.startswith(self.read_at(end, len(MAGIC)))
-            or end in self.offsets  # Then it is the next record that is damaged.
+            or self._is_listed(end)  # Then it is the next record that is damaged.
         )
 
     def _damaged(self, index: int, offset: int, problem: str) -> RecordIOError:
@@ -160,13 +185,14 @@ class RecordIODataset:
 class RecordIOWriter:
     """Writes a record file, and its index beside it."""
 
-    def __init__(
-        self, path: str | os.PathLike[str], index_path: str | os.PathLike[str] | None = None
-    ) -> None:
+    def __init__(self, path: Path, index_path: Path | None = None) -> None:
         self.path = os.fspath(path)
         self.index_path = os.fspath(index_path or _index_beside(self.path))
         if os.path.abspath(self.path) == os.path.abspath(self.index_path):
             raise ValueError(f"{self.path} cannot be both the record file and its index")
+        other = self.path[:-4] if self.path.endswith(".rec") else self.path + ".rec"
+        if not index_path and os.path.isfile(other) and os.path.exists(self.index_path):
+            raise ValueError(f"{self.index_path} may be the index of {other}: pass index_path")
         self._count = self._offset = 0
         self._records = open(self.path, "wb")  # noqa: SIM115
         try:

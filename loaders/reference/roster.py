@@ -19,14 +19,9 @@ class Roster:
     max_teams = 2
 
     def __init__(
-        self,
-        job: Job,
-        context: Any,
-        persistent: bool,
-        team_class: type[Team],
-        worker_class: type[Worker],
+        self, context: Any, persistent: bool, team_class: type[Team], worker_class: type[Worker]
     ) -> None:
-        self.job, self.context, self.persistent = job, context, persistent
+        self.context, self.persistent = context, persistent
         self.team_class, self.worker_class = team_class, worker_class
         self.closed = False
         self.idle: Team | None = None
@@ -35,18 +30,19 @@ class Roster:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy of a loader starts workers of its own."""
-        classes = self.team_class, self.worker_class
-        return type(self), (self.job, self.context, self.persistent, *classes)
+        return type(self), (self.context, self.persistent, self.team_class, self.worker_class)
 
-    def acquire(self, seed: int, epoch: int) -> Team:
+    def acquire(self, job: Job, seed: int, epoch: int) -> Team:
         with self.lock:
             team, self.idle = self.idle, None
-            if team is not None and team.running:
-                return team
+            if team is not None:
+                if team.running and team.job is job:
+                    return team
+                team.stop()
             self.make_room()
             if self.closed:
                 raise RuntimeError("the loader is closed")
-            team = self.team_class(self.job, self.context, self.worker_class)
+            team = self.team_class(job, self.context, self.worker_class)
             self._teams.add(team)
             team.start(seed, epoch)
             if self.closed:  # By a signal handler, before the team was listed.

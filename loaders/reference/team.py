@@ -72,7 +72,7 @@ class Team:
     def start(self, seed: int, epoch: int) -> None:
         method = self.context.get_start_method()
         inherit.start_helpers(method)
-        files = inherit.read_only_files() if method == "fork" else {}
+        files = inherit.readable_files() if method == "fork" else {}
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [])
         # Not `finally`, whose own lines an interrupt could skip.
         try:
@@ -137,13 +137,14 @@ class Team:
             raise WorkersStopped
         return self.workers[task.worker]
 
-    def submit(self, task: Task) -> None:
+    def submit(self, *tasks: Task) -> None:
+        """Send tasks of one worker's, which it will answer in one message if it can."""
         with self._lock:
-            worker = self.worker_for(task)
-            self._drop_stale(worker, task)
-            worker.unanswered += 1
+            worker = self.worker_for(tasks[0])
+            self._drop_stale(worker, tasks[0])
+            worker.unanswered += len(tasks)
             try:
-                worker.channel.send((tuple(task), worker.unpacker.returned()))
+                worker.channel.send((list(map(tuple, tasks)), worker.unpacker.returned()))
             except ConnectionError:
                 return  # Waiting for the answer will show why it has gone.
             if worker.channel.unsent:
@@ -258,16 +259,16 @@ class Team:
             self._poll.unregister(worker.channel.socket)
             self.worker_died(worker)
             return False
-        answer = Answer(*message)
-        if answer.kind == READY:
-            worker.ready = True
-        elif answer.kind == BROKEN:
-            raise self.courier.unpack(answer.content)
-        else:
-            if fd is not None:
-                worker.unpacker.attach(Packed(*answer.content).slot or 0, fd)
-            worker.answers.append(answer)
-            worker.unanswered -= 1
+        for answer in map(Answer._make, message):
+            if answer.kind == BROKEN:
+                raise self.courier.unpack(answer.content)
+            if answer.kind == READY:
+                worker.ready = True
+            else:
+                worker.answers.append(answer)
+                worker.unanswered -= 1
+        if fd is not None:
+            worker.unpacker.attach(Packed(*answer.content).slot or 0, fd)
         return True
 
     def worker_died(self, worker: WorkerProcess) -> None:

@@ -15,6 +15,7 @@ import weakref
 from collections import deque
 from contextlib import suppress
 from itertools import count
+from operator import methodcaller
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -122,9 +123,10 @@ class Packer:
         file = io.BytesIO()
         pickler = pickle.Pickler(file, 5, buffer_callback=place)
         reducers: dict[type, Any] = {**copyreg.dispatch_table, np.ndarray: _reduce_array}
-        tensor = getattr(sys.modules.get("torch"), "Tensor", None)
-        if tensor is not None:
-            reducers[tensor] = _reduce_tensor
+        torch = sys.modules.get("torch")
+        if hasattr(torch, "Tensor"):
+            reducers[torch.Tensor] = _reduce_tensor  # type: ignore[union-attr]
+            reducers[torch.UntypedStorage] = _reduce_storage  # type: ignore[union-attr]
         pickler.dispatch_table = reducers
         pickler.dump(batch)
         return file.getvalue()
@@ -156,11 +158,21 @@ def _reduce_tensor(tensor: Any) -> Any:
         return tensor.__reduce_ex__(4)
 
 
-def _as_array(tensor: Any) -> tuple[Any, Any]:
+def _reduce_storage(storage: Any) -> Any:
+    """That of float8 and other newer types, which torch can pickle and cannot unpickle."""
     torch = sys.modules["torch"]
-    if tensor.dtype is torch.bfloat16 and not tensor.requires_grad:  # NumPy has no such type.
-        return tensor.view(torch.int16).numpy(), tensor.dtype
-    return tensor.numpy(), None
+    data = torch.empty(0, dtype=torch.uint8, device=storage.device).set_(storage)
+    return methodcaller("_typed_storage"), (data,)
+
+
+def _as_array(tensor: Any) -> tuple[Any, Any]:
+    try:
+        return tensor.numpy(), None
+    except TypeError:  # NumPy has no bfloat16 or float8, so those travel as integers.
+        if tensor.is_quantized:
+            raise
+        integers = getattr(sys.modules["torch"], f"int{8 * tensor.element_size()}", None)
+        return tensor.view(integers).numpy(), tensor.dtype
 
 
 def _tensor(array: Any, dtype: Any, axes: list[int] | None = None) -> Any:
@@ -206,11 +218,17 @@ class Unpacker:
 
     # A caller who keeps more batches than this gets copies, which bounds the number of slots.
     max_lent = 8
+    # A view keeps its whole slot, so a smaller part of one, such as the labels, gets a copy.
+    least_share = 0.45
 
     def __init__(self) -> None:
         self._mappings: dict[int, Mapping] = {}
         self._lent: set[int] = set()
         self._returned: deque[tuple[int, bool]] = deque()
+
+    @property
+    def has_slots(self) -> bool:
+        return bool(self._mappings)
 
     def attach(self, slot: int, fd: int) -> None:
         try:
@@ -229,10 +247,13 @@ class Unpacker:
         buffers = []
         if packed.slot is not None:
             self._lent.add(packed.slot)
-            data = self.lend(self._mappings[packed.slot], packed.slot)
-            buffers = [data[start : start + size] for start, size in packed.spans]
-            if len(self._lent) > self.max_lent:
-                buffers = [buffer.copy() for buffer in buffers]
+            mapping, crowded = self._mappings[packed.slot], len(self._lent) > self.max_lent
+            data = self.lend(mapping, packed.slot)
+            mapping.used = max(mapping.used, *map(sum, packed.spans))
+            for start, size in packed.spans:
+                copied = crowded or size < self.least_share * mapping.used
+                buffer = data[start : start + size]
+                buffers.append(buffer.copy() if copied else buffer)
         return pickle.loads(packed.pickled, buffers=buffers)
 
     def returned(self) -> list[tuple[int, bool]]:

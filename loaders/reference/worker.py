@@ -8,13 +8,13 @@ import signal
 import socket
 import sys
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
-from . import inherit, torch_worker
+from . import inherit
 from .channel import Channel
 from .errors import Courier, add_note
 from .fetch import Fetcher, Identity, WorkerInfo, name_samples
-from .generators import entropy
 from .job import Job, Kind, Signal, Task
 from .memory import keep_freed_memory
 from .transport import Packer
@@ -35,12 +35,13 @@ class Worker:
         self.transfer = transfer
         self.seed, self.epoch = seed, epoch
         self.courier = Courier()
-        self.task = Task(-1, seed, epoch, -1, ())
+        self.task, self.unanswered = Task(-1, seed, epoch, -1, ()), 0
+        self.answers: list[Any] = []
 
     def run(self, end: socket.socket, lifeline: socket.socket, files: dict[int, Any]) -> None:
         self.die_with_parent(lifeline)
         self.set_signals()
-        self.freeze_inherited_objects()
+        gc.freeze()  # Or the collector would copy the parent's pages and finalise its garbage.
         keep_freed_memory()
         self.channel = Channel(end, blocking=True)
         self.packer = self.packer_class()
@@ -53,10 +54,12 @@ class Worker:
                 return
             self.send(READY)
             while True:
-                (task, returned), _ = self.channel.receive()
+                (tasks, returned), _ = self.channel.receive()
                 self.packer.take_back(returned)
-                self.task = Task(*task)
-                self.answer(fetcher, self.task)
+                self.unanswered = len(tasks)
+                for self.task in map(Task._make, tasks):
+                    self.unanswered -= 1
+                    self.answer(fetcher, self.task)
 
     def die_with_parent(self, lifeline: socket.socket) -> None:
         inherit.die_when_closed(lifeline.fileno())
@@ -64,45 +67,35 @@ class Worker:
     def set_signals(self) -> None:
         """Leave Ctrl-C to the parent, and run none of its handlers, such as one that saves."""
         signal.set_wakeup_fd(-1)
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
+            # Not SIG_IGN, which the programs that a dataset starts would inherit.
+            signal.signal(signal.SIGINT, lambda *_: None)
+            signal.siginterrupt(signal.SIGINT, False)
+            os.register_at_fork(
+                after_in_child=partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+            )
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
 
-    def freeze_inherited_objects(self) -> None:
-        """Keep the collector from copying the parent's pages and finalising its garbage."""
-        gc.freeze()
-
     def reopen_files(self, files: dict[int, Any]) -> None:
-        if files:
-            inherit.reopen(files)
-
-    def limit_threads(self) -> None:
-        """OpenMP's pool does not survive a fork, and the workers already fill the cores."""
-        if "torch" in sys.modules:
-            sys.modules["torch"].set_num_threads(1)
+        inherit.reopen(files)
 
     def prepare(self, job: Job) -> Fetcher:
         self.courier = job.courier_class()
-        self.limit_threads()
+        if "torch" in sys.modules:  # OpenMP's pool does not survive a fork, and cores are few.
+            sys.modules["torch"].set_num_threads(1)
         info = WorkerInfo(self.id, job.num_workers, job.rank, job.world_size, job.dataset)
         Identity.of_process = None if job.kind is Kind.STRIDED else info
         Identity.of_call.set(Identity.of_process)
-        self.initialise(job)
-        # Only now, so that it finds the generators that worker_init_fn gave the dataset.
-        return job.fetcher_class(job, self.id, self.packer.allocate)
-
-    def initialise(self, job: Job) -> None:
-        # A stream is not told, since it would divide itself a second time.
-        if job.kind is Kind.MAP:
-            key = entropy(self.seed, self.epoch, job.rank, ("worker", self.id))
-            torch_worker.announce(job, self.id, int.from_bytes(key[:7], "little"))
-        if job.worker_init_fn is not None:
-            seeder = job.seeder_class()
-            seeder.seed(seeder.key(self.seed, self.epoch, job.rank, ("init", self.id)))
-            job.worker_init_fn(self.id)
+        fetcher = job.fetcher_class(job, self.id, self.packer.allocate)
+        fetcher.initialise(self.seed, self.epoch)
+        return fetcher
 
     def send(self, kind: int, content: Any = None, fd: int | None = None) -> None:
-        self.channel.send((kind, self.task.run, self.task.number, content), fd)
+        self.answers.append((kind, self.task.run, self.task.number, content))
+        if fd is not None or not self.unanswered:
+            answers, self.answers = self.answers, []
+            self.channel.send(answers, fd)
 
     def report_broken(self, error: BaseException) -> None:
         add_note(error, f"while starting worker {self.id}")

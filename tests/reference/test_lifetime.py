@@ -8,8 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import islice
 
+import numpy as np
 import pytest
-from observe import PATIENCE, Log, alive, descriptors, flat, lists, slots, wait_until
+from observe import PATIENCE, Log, alive, descriptors, flat, lists, mappings, slots, wait_until
 from specimens import Calls, Stream, at, gated, image, pid, stall_from, throw
 
 from loadercheck.loaders.reference import Loader
@@ -209,3 +210,14 @@ def test_a_forked_child_that_closes_the_loader_leaves_the_parents_workers_alone(
             os._exit(0)
     os.waitpid(child, 0)
     assert flat(batches) == list(range(20))
+
+
+@pytest.mark.parametrize("parts", [2, 5])
+def test_a_small_part_of_a_batch_does_not_keep_the_rest(parts):
+    def sample(index):
+        return [*[np.full(100_000, index)] * (parts - 1), np.full(10_000, index)]
+
+    before = mappings().count("memfd:loader")
+    labels = [batch[-1] for batch in Loader(Calls(6, sample), num_workers=2)]
+    assert mappings().count("memfd:loader") == before
+    assert [int(label.max()) for label in labels] == list(range(6))

@@ -1,6 +1,7 @@
 """Forked workers do not share the offsets of a dataset's open files."""
 
 import os
+import tempfile
 import zipfile
 
 import numpy as np
@@ -74,7 +75,20 @@ def test_zip_and_npz(tmp_path):
         assert dataset[7] == (7, 7)
 
 
-def test_a_file_open_for_writing_keeps_its_shared_offset(tmp_path):
-    with open(tmp_path / "log", "wb", buffering=0) as log:
-        list(Loader(Calls(6, lambda index: log.write(bytes([index]))), num_workers=2))
-    assert sorted((tmp_path / "log").read_bytes()) == list(range(6))
+@pytest.mark.parametrize("buffering", [0, -1])
+@pytest.mark.parametrize("mode", ["w+b", "a+b"])
+def test_a_file_that_is_open_for_update_is_cured_too(tmp_path, mode, buffering):
+    with tempfile.TemporaryFile(mode, buffering) as file:
+        file.write(bytes(range(256)))
+        assert flat(Loader(raced(file, Log(tmp_path / "log")), num_workers=2)) == [0, 100]
+        assert file.seek(0, os.SEEK_END) == 256
+
+
+@pytest.mark.parametrize("buffering", [0, -1])
+@pytest.mark.parametrize("mode", ["wb", "w+b", "a+b"])
+def test_workers_that_log_to_a_file_overwrite_nothing(tmp_path, mode, buffering):
+    with open(tmp_path / "log", mode, buffering) as log:
+        dataset = Calls(6, lambda index: (log.write(bytes([index])), log.flush())[0])
+        list(Loader(dataset, num_workers=2))
+        dataset[6]
+    assert sorted((tmp_path / "log").read_bytes()) == list(range(7))

@@ -127,3 +127,16 @@ def test_workers_go_quietly_with_the_parent(method, ending, status, tmp_path):
         assert process.returncode == status
         assert len(set(log.read())) == 2
         wait_until(lambda: not any(map(alive, log.read())))
+
+
+def test_a_program_that_the_dataset_starts_can_be_interrupted():
+    def interrupt_a_child(_):
+        with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as child:
+            child.send_signal(signal.SIGINT)
+        return child.returncode
+
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        assert list(Loader(Calls(1, interrupt_a_child), None, num_workers=1)) == [-signal.SIGINT]
+    finally:
+        signal.signal(signal.SIGINT, previous)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pytest
 from observe import flat
-from specimens import Calls, Noise, Shards, Shuffled, Stream, at, give_generator
+from specimens import Calls, Noise, Pair, Shards, Shuffled, Stream, at, from_globals, give_generator
 
 from loadercheck.loaders.reference import Loader
 
@@ -37,8 +37,9 @@ def test_new_workers_for_each_epoch_change_nothing(num_workers):
 
 @pytest.mark.parametrize("dataset", [Noise(14), Stream(Noise(14)), Shards(*[Noise(5)] * 4)])
 def test_no_draw_repeats_across_generators_batches_epochs_ranks_or_seeds(dataset):
+    options = {"world_size": 2, "uneven": "allow", "stream_generators": "reseed"}
     runs = [
-        epochs(dataset, seed=seed, rank=rank, world_size=2, num_workers=2 * rank, uneven="allow")
+        epochs(dataset, seed=seed, rank=rank, num_workers=2 * rank, **options)
         for seed in (0, 1)
         for rank in (0, 1)
     ]
@@ -97,6 +98,34 @@ def test_a_global_generator_that_is_kept_as_a_transform_stays_the_global_one(fun
     assert list(Loader(dataset, None, seed=1, **workers)) == expected
 
 
+def test_a_modules_generators_are_seeded(anywhere):
+    expected = epochs(Calls(12, from_globals))
+    assert epochs(Calls(12, from_globals), **anywhere) == expected
+    assert len(set(draws(expected))) == 2 * 12 * 2
+
+
+def test_without_a_seed_worker_init_fn_decides_the_draws_and_epochs_still_differ():
+    options = {"num_workers": 2, "worker_init_fn": random.seed, "seed": None}
+    first, second = epochs(Calls(6, lambda _: random.random()), **options)
+    assert first == [each.random() for each in map(random.Random, (0, 1)) for _ in range(3)]
+    assert epochs(Calls(6, lambda _: random.random()), **options) == [first, second]
+    assert not set(first) & set(second)
+
+
+def test_a_sampler_that_seeds_a_global_generator_gets_that_seeds_draws():
+    class Seeds:
+        def __iter__(self):
+            random.seed(1)
+            return (random.randrange(50) for _ in range(9))
+
+    assert epochs(range(50), sampler=Seeds()) == [list(Seeds())] * 2
+
+
+def past_many_items(generator):
+    items = [*[(number,) for number in range(20_000)], Pair(generator, None)]
+    return lambda _: items[-1].x.random()
+
+
 def in_a_closure(generator):
     return lambda _: generator.random()
 
@@ -127,7 +156,7 @@ def down_a_long_chain(generator):
     return sample
 
 
-@pytest.mark.parametrize("hide", [in_a_closure, in_slots, down_a_long_chain])
+@pytest.mark.parametrize("hide", [past_many_items, in_a_closure, in_slots, down_a_long_chain])
 def test_generators_are_found_in_the_dataset_and_in_collate_fn(hide):
     def run(num_workers):
         sample, collate = hide(np.random.default_rng()), hide(random.Random())

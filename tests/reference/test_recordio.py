@@ -116,7 +116,7 @@ def test_dropping_it_closes_the_file(path):
 )
 def test_an_untidy_index_reads_like_a_clean_one(path, index, text):
     index.write_bytes(text)
-    assert list(RecordIODataset(path)) == [PAYLOADS[1], PAYLOADS[0]]
+    assert list(RecordIODataset(path, subset=True)) == [PAYLOADS[1], PAYLOADS[0]]
 
 
 @pytest.mark.parametrize("line", ["16", "1\t-4", "1\t1.6", "1\t1_6", "1\t\xb2", "1\t" + "9" * 19])
@@ -138,7 +138,7 @@ def test_a_further_column_of_numbers_is_refused(path, index, line):
 @pytest.mark.parametrize("line", ["photo 24\t16", "a photo 16", "1\tcat.jpg\t16", "1\t\t16\t"])
 def test_a_key_may_have_several_words(path, index, line):
     index.write_text(f"{line}\n")
-    assert list(RecordIODataset(path)) == [PAYLOADS[1]]
+    assert list(RecordIODataset(path, subset=True)) == [PAYLOADS[1]]
 
 
 @pytest.mark.parametrize("text", ["", "\n \n"])
@@ -175,7 +175,7 @@ def test_a_missing_file_is_named_and_the_half_built_reader_goes_quietly(path, su
 def test_a_bad_offset_is_named_even_at_a_later_part(path, index, offset):
     index.write_text(f"0\t{offset}\n")
     with pytest.raises(RecordIOError, match=rf"data\.rec, record 0, offset {offset}:"):
-        RecordIODataset(path)[0]
+        RecordIODataset(path, subset=True)[0]
 
 
 def test_a_cut_at_any_byte_spoils_only_the_records_that_it_reaches(path):
@@ -205,7 +205,7 @@ def test_a_corrupt_length_allocates_nothing_even_if_the_file_is_long_enough(tmp_
 
 
 def test_a_damaged_record_does_not_spoil_the_one_before_it(path, index):
-    index.write_text("0\t16\n1\t0\n2\t24\n")
+    index.write_text("0\t16\n1\t0\n2\t24\n3\t60\n")
     overwrite(path, 16, b"junk")
     assert RecordIODataset(path)[1] == PAYLOADS[0]
 
@@ -221,6 +221,37 @@ def test_the_writer_refuses_what_it_could_not_read_back(tmp_path):
             writer.write(np.broadcast_to(np.uint8(0), 1 << 29))
         writer.write(b"kept", "a key")
     assert list(RecordIODataset(tmp_path / "data.rec")) == [b"kept"]
+
+
+@pytest.mark.parametrize(
+    "names", ["a.rec.0 a.rec.1", "a.train a.val", "a.rec a.bin", "a.0.rec a.0.x"]
+)
+def test_files_whose_names_differ_only_at_the_end_have_an_index_each(tmp_path, names):
+    first, second = (tmp_path / name for name in names.split())
+    write(first, PAYLOADS)
+    write(second, PAYLOADS[:1])
+    assert (list(RecordIODataset(first)), list(RecordIODataset(second))) == (PAYLOADS, PAYLOADS[:1])
+
+
+def test_the_writer_does_not_take_another_files_index(path):
+    with pytest.raises(ValueError, match=r"index of .*data\.rec: pass index_path"):
+        RecordIOWriter(path.with_suffix(""))
+    assert list(RecordIODataset(path)) == PAYLOADS
+
+
+def test_an_index_in_place_of_any_suffix_is_still_found(path):
+    assert list(RecordIODataset(path.rename(path.with_suffix(".bin")))) == PAYLOADS
+
+
+@pytest.mark.parametrize("lost", range(4))
+def test_an_index_that_lacks_a_record_is_refused_unless_it_is_meant_to(path, index, lost):
+    lines, rest = index.read_text().splitlines(keepends=True), list(PAYLOADS)
+    del lines[lost], rest[lost]
+    index.write_text("".join(lines))
+    with pytest.raises(RecordIOError, match=r"lacks the record.*subset=True"):
+        list(RecordIODataset(path))
+    assert list(RecordIODataset(path, subset=True)) == rest
+    assert list(RecordIODataset(path, index.rename(index.with_name("some.idx")))) == rest
 
 
 def test_image_headers():

@@ -102,7 +102,7 @@ def test_any_index_gives_offsets_or_an_error(path, text):
     fresh(path).touch()
     path.with_suffix(".idx").write_bytes(text)
     try:
-        outcome = RecordIODataset(path).offsets
+        outcome = RecordIODataset(path, subset=True).offsets
     except RecordIOError as error:
         outcome = str(error)
     if isinstance(outcome, str):

@@ -18,7 +18,7 @@ SETUPS = {
     "sampler": {"dataset": Noise(7), "sampler": Shuffled(7)},
     "batch_sampler": {"dataset": Noise(7), "batch_size": 1, "batch_sampler": [[3], [1, 2]] * 2},
     "stream": {"dataset": Stream(Noise(7))},
-    "shards": {"dataset": Shards(Noise(1), Noise(6))},
+    "shards": {"dataset": Shards(Noise(1), Noise(6)), "stream_generators": "reseed"},
 }
 
 
@@ -121,7 +121,7 @@ def test_a_state_from_other_settings_is_refused(setup, change, named):
 
 
 @pytest.mark.parametrize(
-    "damage", [{"version": 2}, {"batch": -1}, {"epoch": "1"}, {"seed": None}, {"settings": 3}]
+    "damage", [{"version": 3}, {"batch": -1}, {"epoch": "1"}, {"seed": None}, {"settings": 3}]
 )
 def test_a_damaged_state_is_refused_and_changes_nothing(damage):
     loader = make("plain")
@@ -129,6 +129,23 @@ def test_a_damaged_state_is_refused_and_changes_nothing(damage):
     with pytest.raises((TypeError, ValueError), match=next(iter(damage))):
         loader.load_state_dict({**state, **damage})
     assert saved(loader) == state
+
+
+def test_a_late_resume_seeds_a_sampler_once():
+    class Counts(Loader.seeder_class):
+        seedings = 0
+
+        def seed(self, *arguments):
+            Counts.seedings += 1
+            super().seed(*arguments)
+
+    class Counted(Loader):
+        seeder_class = Counts
+
+    loader = Counted(range(5000), sampler=Shuffled(5000), seed=1)
+    loader.load_state_dict({**saved(loader), "batch": 4999})
+    assert len(flat(loader)) == 1
+    assert Counts.seedings == 2  # The sampler, and the one batch.
 
 
 def test_a_sampler_that_does_not_repeat_itself_is_noticed():

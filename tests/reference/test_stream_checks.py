@@ -1,6 +1,7 @@
 """A stream arrives whole, in every epoch and after a resume, or there is an error."""
 
 import itertools
+import json
 import random
 from collections import OrderedDict, deque
 from types import SimpleNamespace
@@ -8,16 +9,25 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from observe import flat
-from specimens import Calls, Shards, ShufflesThenShards, Stream, Unrepeatable, awkward, first_fields
+from specimens import (
+    Calls,
+    Noise,
+    Shards,
+    ShufflesThenShards,
+    Stream,
+    Unrepeatable,
+    awkward,
+    first_fields,
+)
 
-from loadercheck.loaders.reference import Loader
+from loadercheck.loaders.reference import Loader, worker_info
 from loadercheck.loaders.reference.digest import digest
-from loadercheck.loaders.reference.generators import looks_unseeded
 
 KINDS = [
     random.Random,
     np.random.RandomState,
     np.random.default_rng,
+    lambda seed: np.random.default_rng(seed << 100),
     lambda *seed: np.random.Generator(np.random.Philox(*seed)),
 ]
 
@@ -77,19 +87,72 @@ def test_different_samples_are_told_apart(wrap):
     assert digest(wrap(1)) == digest(wrap(1)) != digest(wrap(2))
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_a_seeded_generator_is_told_from_an_unseeded_one(kind):
-    def bits(generator):
-        return getattr(generator, "bit_generator", generator)
+@pytest.mark.parametrize("dataset", [ShufflesThenShards(random.Random(1)), Shards(Noise(2))])
+def test_workers_that_would_copy_a_shards_generator_have_to_be_told_what_it_is_for(dataset):
+    with pytest.raises(ValueError, match=r'stream_generators="keep".*"reseed"'):
+        next(iter(Loader(dataset, num_workers=2)))
 
-    assert all(looks_unseeded(bits(kind())) for _ in range(20))
-    assert not any(looks_unseeded(bits(kind(seed))) for seed in (0, 42, 2**32 - 1))
+
+class DrawsGlobally:
+    """Shuffles as it goes with a global generator, and then keeps its shard."""
+
+    shards_itself = True
+
+    def __init__(self, module, seed=None):
+        self.module, self.seed = module, seed
+
+    def __iter__(self):
+        if self.seed is not None:
+            self.module.seed(self.seed)
+        share = worker_info().shard, worker_info().num_shards
+        return iter(ShufflesThenShards(self.module, share))
+
+
+@pytest.mark.parametrize("module", [random, np.random])
+@pytest.mark.parametrize("persistent", [False, True])
+@pytest.mark.parametrize("options", [{}, {"seed": 1, "collate_fn": np.random.permutation}])
+def test_shards_that_worker_init_fn_seeds_alike_agree(module, persistent, options):
+    options = {
+        "persistent_workers": persistent,
+        "worker_init_fn": lambda _: module.seed(7),
+        **options,
+    }
+    with Loader(DrawsGlobally(module), 4, num_workers=2, **options) as loader:
+        first, second = flat(loader), flat(loader)
+    assert sorted(first) == sorted(second) == list(range(60))
+    assert first != second
+
+
+@pytest.mark.parametrize("num_workers", [0, 2])
+def test_shards_that_seed_a_global_generator_themselves_agree(num_workers):
+    options = {"num_workers": num_workers, "world_size": 2, "uneven": "allow"}
+    ranks = [Loader(DrawsGlobally(random, 7), 4, rank=rank, **options) for rank in (0, 1)]
+    assert sorted(flat(itertools.chain(*ranks))) == list(range(60))
+
+
+@pytest.mark.parametrize("told_epoch", [False, True])
+def test_a_kept_generator_repeats_no_draw_in_a_later_epoch_or_loader(told_epoch):
+    stream = Stream(Noise(4))
+    if told_epoch:
+        stream.set_epoch = print
+    loader = Loader(stream)
+    draws = [n for each in (loader, loader, Loader(stream)) for row in flat(each) for n in row[1:]]
+    assert len(set(draws)) == len(draws)
+
+
+def test_another_ranks_state_cannot_restore_an_unseeded_generator():
+    options = {"world_size": 2, "uneven": "allow"}
+    first, second = (Loader(ShufflesThenShards(random.Random()), rank=r, **options) for r in (0, 1))
+    second.load_state_dict(state_after(1, first))
+    with pytest.raises(ValueError, match="its own state"):
+        list(second)
 
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("persistent", [False, True])
 def test_workers_and_ranks_that_share_a_seed_on_purpose_agree_in_every_epoch(kind, persistent):
     options = {"num_workers": 2, "persistent_workers": persistent, "seed": 0, "uneven": "allow"}
+    options["stream_generators"] = "keep"
     ranks = [
         Loader(ShufflesThenShards(kind(42)), 4, rank=r, world_size=2, **options) for r in (0, 1)
     ]
@@ -122,6 +185,15 @@ def test_a_stream_with_a_seeded_generator_resumes_in_a_later_epoch(seed):
     loader = Loader(ShufflesThenShards(random.Random(1), (0, 1)), 4, num_workers=2)
     loader.load_state_dict(original.state_dict())
     assert [flat(loader), flat(loader)] == [flat(batches), flat(original)]
+
+
+def test_a_stream_with_an_unseeded_generator_resumes(anywhere):
+    streams = [ShufflesThenShards(random.Random(), (0, 1)) for _ in range(2)]
+    original, loader = (Loader(stream, 4, **anywhere) for stream in streams)
+    batches = iter(original)
+    next(batches)
+    loader.load_state_dict(json.loads(json.dumps(original.state_dict())))
+    assert flat(loader) == flat(batches)
 
 
 def state_after(batches, loader):

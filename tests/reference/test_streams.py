@@ -1,10 +1,11 @@
 """Iterable datasets, divided by the loader or by themselves."""
 
 import itertools
+import os
 from functools import partial
 
 import pytest
-from observe import flat, lists, printed
+from observe import flat, lists, printed, skipping_errors
 from specimens import Calls, Shards, Shuffled, Stream, at, identity, throw
 
 from loadercheck.loaders.reference import Loader, worker_info
@@ -62,6 +63,40 @@ def test_an_error_names_its_place_and_never_passes_for_the_end(anywhere):
     assert "sample 5 of the stream" in printed(caught.value)
     with pytest.raises(RuntimeError, match="cannot continue after KeyError"):
         next(batches)
+
+
+class Mapped:
+    """Unlike a generator, its iterator goes on after an error."""
+
+    def __init__(self, function):
+        self.function = function
+
+    def __iter__(self):
+        return map(self.function, range(8))
+
+
+@pytest.mark.parametrize("num_workers", [0, 1, 3])
+@pytest.mark.parametrize(
+    ("stream", "expected"),
+    [
+        (Stream(Calls(8, at, 3, str)), [[0, 1], ValueError, [4, 5], [6, 7]]),
+        (Mapped(partial(at, 3, partial(throw, OSError))), [[0, 1], OSError, [4, 5], [6, 7]]),
+        (Stream(Calls(8, at, 3, partial(throw, OSError))), [[0, 1], OSError, RuntimeError]),
+    ],
+)
+def test_a_loop_that_skips_bad_batches_gets_the_others_and_ends(stream, expected, num_workers):
+    assert skipping_errors(Loader(stream, 2, num_workers=num_workers)) == expected
+
+
+def test_every_rank_skips_the_step_in_which_the_stream_raised():
+    stream = Mapped(partial(at, 3, partial(throw, OSError)))
+    ranks = [skipping_errors(Loader(stream, rank=rank, world_size=2)) for rank in (0, 1)]
+    assert ranks == [[[0], OSError, [4], [6]], [[1], OSError, [5], [7]]]
+
+
+def test_a_loop_that_skips_a_workers_death_ends_too():
+    loader = Loader(Calls(8, at, 0, partial(os._exit, 1)), num_workers=1)
+    assert skipping_errors(loader) == [RuntimeError] * 2
 
 
 def test_length_is_known_only_if_the_stream_says_and_the_loader_divides_it():

@@ -67,7 +67,6 @@ def assert_whole(ranks, length):
     for first, second in zip(ranks[0]["epochs"], ranks[1]["epochs"], strict=True):
         assert len(first) == len(second)
         assert sorted(number for batch in first + second for number in batch) == list(range(length))
-    assert not any(rank["warned"] for rank in ranks)
 
 
 @pytest.mark.parametrize("source", SOURCES)
@@ -84,18 +83,10 @@ def test_loader_trains_on_every_sample_once(trained, framework, run, length):
     assert_whole(trained(framework, run), length)
 
 
-@pytest.mark.parametrize(
-    ("framework", "run"),
-    [
-        *((framework, "Loader, undivided") for framework in FRAMEWORKS),
-        ("ddp", "undivided"),
-        ("lightning", "undivided"),
-    ],
-)
-def test_ranks_that_each_get_everything_are_warned(trained, framework, run):
-    for rank in trained(framework, run):
-        assert sum(map(len, rank["epochs"][0])) == 64
-        assert rank["warned"]
+@pytest.mark.parametrize("framework", FRAMEWORKS)
+def test_a_loader_that_would_give_each_rank_everything_refuses(trained, framework):
+    for rank in trained(framework, "Loader, undivided"):
+        assert "pass rank and world_size" in rank["refused"]
 
 
 @pytest.mark.parametrize("source", ["map", "hugging face"])

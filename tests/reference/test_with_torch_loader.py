@@ -14,7 +14,7 @@ from itertools import islice
 import numpy as np
 import pytest
 from mishaps import TwoArguments, kill_self
-from observe import Log, descriptors, flat, lists, mappings, wait_until
+from observe import Log, descriptors, flat, lists, mappings, skipping_errors, wait_until
 from specimens import Calls, Pair, at, gated, pid, throw
 
 torch = pytest.importorskip("torch")
@@ -29,6 +29,7 @@ from torch_specimens import (  # noqa: E402
     seed_by_worker,
 )
 
+from loadercheck.loaders.reference.digest import digest  # noqa: E402
 from loadercheck.loaders.reference.torch import DataLoader  # noqa: E402
 
 WORKERS = [{}, {"num_workers": 2}, {"num_workers": 2, "persistent_workers": True}]
@@ -248,6 +249,58 @@ def test_a_timeout_has_torchs_words(tmp_path):
     dataset = Calls(2, gated, tmp_path / "never", Log(tmp_path / "log"))
     with pytest.raises(RuntimeError, match=r"DataLoader timed out after 0\.01 seconds"):
         list(DataLoader(dataset, num_workers=1, timeout=0.01))
+
+
+def test_after_a_timeout_the_caller_may_wait_longer(tmp_path):
+    dataset = Calls(2, gated, tmp_path / "gate", Log(tmp_path / "log"))
+    batches = iter(DataLoader(dataset, num_workers=1, timeout=0.01))
+    with pytest.raises(RuntimeError, match="timed out"):
+        next(batches)
+    (tmp_path / "gate").touch()
+    assert [got for got in skipping_errors(batches, 10_000) if type(got) is list] == [[0], [1]]
+
+
+class Faulty(data.IterableDataset):
+    def __init__(self, mishap, generator):
+        self.mishap, self.generator = mishap, generator
+
+    def __iter__(self):
+        samples = map(partial(at, 4, self.mishap), range(11))
+        return (sample for sample in samples) if self.generator else samples
+
+
+@pytest.mark.parametrize("options", WORKERS)
+@pytest.mark.parametrize("generator", [False, True])
+@pytest.mark.parametrize("mishap", [str, partial(throw, OSError)])
+def test_a_loop_that_skips_a_streams_bad_batches_gets_what_torch_gives(mishap, generator, options):
+    stream = Faulty(mishap, generator)
+    ours, theirs = (kind(stream, 3, **options) for kind in (DataLoader, data.DataLoader))
+    assert skipping_errors(ours) == skipping_errors(theirs)
+
+
+@pytest.mark.parametrize("size", [4, 40_000])
+@pytest.mark.parametrize(
+    "wrap", [torch.clone, torch.t, partial(torch.nn.Parameter, requires_grad=False)]
+)
+@pytest.mark.parametrize(
+    "name", ["float8_e4m3fn", "float8_e5m2", "uint16", "complex32", "bfloat16"]
+)
+@pytest.mark.filterwarnings("ignore:ComplexHalf")
+def test_types_that_numpy_lacks_arrive(name, wrap, size):
+    sample = wrap((torch.arange(2 * size).reshape(2, size) % 5).float().to(getattr(torch, name)))
+    (got,) = DataLoader([sample], None, num_workers=1)
+    assert (type(got), got.dtype) == (type(sample), sample.dtype)
+    assert torch.equal(got.to(torch.complex64), sample.to(torch.complex64))
+
+
+@pytest.mark.parametrize("layout", [torch.sparse_coo, torch.sparse_csr])
+@pytest.mark.filterwarnings("ignore:Sparse")
+def test_a_sparse_sample_is_checked_without_being_made_dense(layout):
+    def graph(value):
+        edges = torch.sparse_coo_tensor([[0], [1]], [value], (1000, 10**12))
+        return edges.to_sparse(layout=layout)
+
+    assert digest(graph(1.0)) == digest(graph(1.0)) != digest(graph(2.0))
 
 
 def test_a_sampler_that_is_used_up_is_an_error():

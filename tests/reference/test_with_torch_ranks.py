@@ -1,75 +1,118 @@
-"""The warning for ranks that each load everything. test_training.py sees it in real jobs."""
+"""Loader in a process group. test_training.py has it in real training."""
 
-import os
-import warnings
+import multiprocessing
+import random
+from datetime import timedelta
 
 import pytest
-from specimens import Stream
+from observe import PATIENCE, flat, lists
+from specimens import Noise, Stream
 
 from loadercheck.loaders.reference import Loader
 
 torch = pytest.importorskip("torch")
 data = pytest.importorskip("torch.utils.data")
 
-from torch.testing._internal.distributed.fake_pg import FakeStore  # noqa: E402
-
-from loadercheck.loaders.reference.torch import DataLoader  # noqa: E402
-
-NUMBERS = range(8)
+NUMBERS = range(64)
 
 
-class Config(dict):
-    __getattr__ = dict.__getitem__  # Raises KeyError for what a search might ask of it.
+@pytest.fixture
+def on_two_ranks(tmp_path, monkeypatch):
+    """Return a function that gives each rank's samples or error, for `make(rank)`."""
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
+    context = multiprocessing.get_context("fork")
+    results, both_done = context.Queue(), context.Barrier(2)
+
+    def train(rank, make):
+        store, patience = f"file://{tmp_path}/store", timedelta(seconds=PATIENCE)
+        torch.distributed.init_process_group("gloo", store, patience, 2, rank)
+        try:
+            results.put(flat(make(rank)))
+        except Exception as error:
+            results.put(str(error))
+        both_done.wait(PATIENCE)
+
+    def run(make):
+        ranks = [context.Process(target=train, args=(rank, make)) for rank in (0, 1)]
+        for process in ranks:
+            process.start()
+        outcomes = [results.get(timeout=PATIENCE) for _ in ranks]
+        for process in ranks:
+            process.join()
+        return outcomes
+
+    return run
 
 
-class Everything(data.IterableDataset):
-    def __init__(self, source=NUMBERS):
-        self.source, self.config, self.library = source, Config(), torch.distributed
-
-    def __iter__(self):
-        return iter(self.source)
+def dividing(rank, dataset=NUMBERS, **options):
+    return Loader(dataset, 4, rank=rank, world_size=2, **options)
 
 
-class AsksTheGroup(data.IterableDataset):
-    def __iter__(self):
-        return iter(NUMBERS[torch.distributed.get_rank() :: 2])
+def shuffled(rank):
+    return random.Random(rank).sample(NUMBERS, len(NUMBERS))
 
 
-class AsksTheLauncher(data.IterableDataset):
-    def __iter__(self):
-        return iter(NUMBERS[int(os.environ.get("RANK", 0)) :: 2])
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _two_ranks():
-    torch.distributed.init_process_group("fake", FakeStore(), rank=0, world_size=2)
-    yield
-    torch.distributed.destroy_process_group()
-
-
-@pytest.mark.parametrize("kind", [Loader, DataLoader])
 @pytest.mark.parametrize(
-    ("make", "warned"),
+    "make",
     [
-        (dict, True),
-        (lambda: {"shuffle": True}, True),
-        (lambda: {"sampler": data.RandomSampler(NUMBERS)}, True),
-        (lambda: {"batch_sampler": data.BatchSampler(NUMBERS, 2, False)}, True),
-        (lambda: {"dataset": Everything()}, True),
-        (lambda: {"sampler": data.DistributedSampler(NUMBERS)}, False),
-        (lambda: {"sampler": NUMBERS[::2]}, False),
-        (lambda: {"dataset": AsksTheGroup()}, False),
-        (lambda: {"dataset": Everything(AsksTheLauncher())}, False),
+        lambda rank: dividing(rank, shuffle=True),
+        lambda rank: dividing(rank, sampler=data.RandomSampler(NUMBERS)),
+        lambda rank: dividing(rank, Stream(NUMBERS), num_workers=2),
+        lambda rank: dividing(rank, sampler=data.DistributedSampler(NUMBERS)),
+        lambda _: Loader(NUMBERS, sampler=data.DistributedSampler(NUMBERS)),
+        lambda _: Loader(
+            NUMBERS, batch_sampler=data.BatchSampler(data.DistributedSampler(NUMBERS), 4, False)
+        ),
+        lambda rank: Loader(Stream(NUMBERS[rank::2]), world_size=1),
     ],
 )
-def test_a_loader_warns_unless_something_divides_the_data(kind, make, warned):
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        count = sum(map(len, kind(**{"dataset": NUMBERS, **make()})))
-    assert count == (8 if warned else 4)
-    assert any("group has 2 ranks" in str(each.message) for each in caught) == warned
+def test_each_sample_goes_to_one_rank(on_two_ranks, make):
+    first, second = on_two_ranks(make)
+    assert sorted(first + second) == list(NUMBERS)
 
 
-@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("dataset", [NUMBERS, Stream(NUMBERS)])
-def test_rank_and_world_size_divide_it(dataset):
-    assert len(list(Loader(dataset, rank=0, world_size=2))) == 4
+def test_a_loader_that_is_told_nothing_of_the_ranks_refuses(on_two_ranks, dataset):
+    for outcome in on_two_ranks(lambda _: Loader(dataset)):
+        assert "pass rank and world_size, or world_size=1" in outcome
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda rank: dividing(rank, shuffle=True, seed=rank),
+        lambda rank: dividing(rank, range(64 + 8 * rank)),
+        lambda rank: dividing(rank, sampler=NUMBERS[rank::2]),
+        lambda rank: dividing(rank, Stream(NUMBERS[rank::2])),
+        lambda rank: dividing(rank, Stream(shuffled(rank)), num_workers=2),
+    ],
+)
+def test_ranks_that_divide_different_data_are_refused(on_two_ranks, make):
+    assert any("another rank has other data at step 0" in each for each in on_two_ranks(make))
+
+
+def distributed(rank, dataset=NUMBERS, **options):
+    return Loader(dataset, 4, sampler=data.DistributedSampler(dataset, 2, rank, False), **options)
+
+
+def test_a_sampler_for_another_rank_is_refused():
+    with pytest.raises(ValueError, match="already rank 1's share of 2"):
+        distributed(1, world_size=2)
+
+
+def test_ranks_of_a_distributed_sampler_draw_apart_and_resume_from_one_state():
+    first, second = (flat(distributed(rank, Noise(8), seed=0)) for rank in (0, 1))
+    assert len({row[1] for row in first + second}) == 8
+    saver, other = distributed(0), distributed(1)
+    next(iter(saver))
+    other.load_state_dict(saver.state_dict())
+    assert lists(other) == lists(distributed(1))[1:]
+
+
+def test_batches_whose_keys_share_32_bits_draw_apart():
+    draws, seeder = set(), Loader.seeder_class()
+    with seeder.borrowed():
+        for key in (bytes(32), bytes(20) + b"\1" * 12):
+            seeder.seed(key, often=True)
+            draws.update(torch.rand(700, dtype=float).tolist())
+    assert len(draws) == 1400

@@ -4,6 +4,7 @@ import io
 import json
 from itertools import islice
 
+import numpy as np
 import pytest
 from observe import Log, flat, lists
 from specimens import Calls, Shuffled, Unrepeatable, gated
@@ -205,7 +206,36 @@ def test_a_job_that_is_restored_in_every_epoch_draws_afresh(streams, taken):
     assert len(set(draws)) == len(draws) == 32
 
 
-def test_a_state_with_no_count_of_restarts_opens():
-    state = saved(make("plain"))
-    del state["restarts"]
-    assert flat(resumed(state, "plain")) == flat(make("plain"))
+class Augments(data.IterableDataset):
+    def __init__(self):
+        self.generator = np.random.default_rng()
+
+    def __iter__(self):
+        return (draw(index) + self.generator.random() for index in range(8))
+
+
+@pytest.mark.parametrize("options", [{}, {"num_workers": 2, "persistent_workers": True}])
+def test_a_stream_that_augments_resumes_in_a_later_epoch(options):
+    original, loader = (DataLoader(Augments(), 2, **options) for _ in "ab")
+    list(original)
+    batches = iter(original)
+    list(islice(batches, 3))
+    state, rest = saved(original), lists(batches)
+    loader.load_state_dict(state)
+    # Without workers the rest of the noise comes from the caller's generator.
+    assert len(got := lists(loader)) == len(rest) > 0
+    assert got == rest or not options
+
+
+@pytest.mark.parametrize("num_workers", [0, 1])
+def test_a_stream_resumes_past_a_batch_that_was_skipped(num_workers):
+    samples = [[0], [1], [2], [], [4], [5], [6], [7]]
+    stream = Iterable(list(map(torch.tensor, samples)))
+    original, loader = (DataLoader(stream, 2, num_workers=num_workers) for _ in "ab")
+    batches = iter(original)
+    next(batches)
+    with pytest.raises(RuntimeError, match="equal size"):
+        next(batches)
+    next(batches)
+    loader.load_state_dict(saved(original))
+    assert lists(loader) == [[[6], [7]]]

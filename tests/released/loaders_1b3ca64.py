@@ -30,12 +30,18 @@ class Draws:
             yield left.pop(int(generators[len(left) % len(generators)].random() * len(left)))
 
 
-class Shards(Draws):
+class Augments(Draws):
+    def __iter__(self):
+        for number in super().__iter__():
+            yield number + sum(generator.random() for generator in self.generators) / 4
+
+
+class Shards(Augments):
     shards_itself = True
 
     def __iter__(self):
         info = worker_info()
-        return (n for n in super().__iter__() if n % info.num_shards == info.shard)
+        return (n for n in super().__iter__() if int(n) % info.num_shards == info.shard)
 
 
 class ToldTheEpoch(Draws):
@@ -69,8 +75,8 @@ LOADERS = {
     "ranks with global draws": lambda: on_rank(1, Draws()),
     "seeded generator": lambda: Loader(Draws(random.Random(1)), 4),
     "seeded generator and loader": lambda: Loader(Draws(random.Random(1)), 4, seed=2),
-    "unseeded generator": lambda: Loader(Draws(np.random.default_rng()), 4),
-    "both generators": lambda: Loader(Draws(random.Random(), np.random.default_rng(1)), 4),
+    "unseeded generator": lambda: Loader(Augments(np.random.default_rng()), 4),
+    "both generators": lambda: Loader(Augments(random.Random(), np.random.default_rng(1)), 4),
     "set_epoch": lambda: Loader(ToldTheEpoch(random.Random(1)), 4),
     "seeded shards": lambda: Loader(Shards(random.Random(1)), 3, num_workers=2),
     "unseeded shards": lambda: Loader(Shards(random.Random()), 2, num_workers=2),

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Callable, Iterable, Iterator, Sequence
 
 from loadercheck import DataLoaderBackend
+from loadercheck.backend import accepts
 from loadercheck.fixtures.datasets import Array
 from loadercheck.loaders.reference import Graph, Loader, Mix, RecordIODataset, batch_graphs
 from loadercheck.runtime.records import decode
@@ -19,6 +20,13 @@ class Adapter(DataLoaderBackend):
     mix_class = Mix
     reader_class = RecordIODataset
     graph_class = Graph
+
+    def make_loader(self, dataset: Any, **options: Any) -> Iterable[Any]:
+        # Where the loader cannot know, it has to be told. Data that it is not asked to divide is
+        # the rank's own, and ranks that it cannot even out make no collective calls here.
+        told = {"world_size": 1, "uneven": "allow"}
+        usable = {name: told[name] for name in told if accepts(type(self).loader_class, name)}
+        return super().make_loader(dataset, **{**usable, **options})
 
     def make_stream(self, samples: Iterable[Any], **options: Any) -> Iterable[Any]:
         return self.make_loader(samples, **options)
@@ -44,7 +52,8 @@ class Adapter(DataLoaderBackend):
     def records(
         self, path: Path, transform: Callable[[Any, float], Any], before_read: Callable[[], None]
     ) -> Any:
-        return Images(self.reader_class(path), transform, before_read)
+        # The index of the reproducers' file leaves out every other record on purpose.
+        return Images(self.reader_class(path, subset=True), transform, before_read)
 
     def frozen_in_degrees(self, graphs: Sequence[Any]) -> Array:
         frozen = batch_graphs(self.graph_class(*edges) for edges in graphs).freeze()

@@ -12,25 +12,24 @@ import torch
 from torch.utils.data import _utils
 
 from ..digest import digest
-from ..iterator import LoaderIterator, Outcome
-from ..job import Job, Kind, Position, Task
+from ..iterator import LoaderIterator, Outcome, replaced
+from ..job import CannotResume, Job, Kind, Position, Task
 from ..order import Order
 from ..roster import Roster
 from ..streams import Receipt, StreamChecker, check_resumed
+from ..team import WorkerTimeout
 from .state import Progress, set_states, states_of
-
-_COUNTS = ("batch", "last_indices", "owed", "delivered", "checksums")
 
 
 @dataclass
 class SamplerOrder(Order):
     """The order of torch's own sampler. `setup` is torch's iterator, which has loaded nothing."""
 
-    setup: Any
-    generators: list[Any]
+    setup: Any = None
+    generators: Sequence[Any] = ()
 
     def __len__(self) -> int:
-        return len(self.sampler if self.job.kind is Kind.MAP else self.setup._dataset)
+        return len(self.sampler if self.job.kind is Kind.MAP else self.job.dataset)
 
     def batches(self, position: Position) -> Iterator[Sequence[Any]]:
         if self.job.kind is not Kind.MAP:
@@ -56,23 +55,20 @@ class OwnStreams(StreamChecker):
     def __init__(self, job: Job, position: Position) -> None:
         super().__init__(job, position)
         assert isinstance(position, Progress)
-        self.delivered, self.checksums = position.delivered, position.checksums
-        self.same_rank = position.rank == job.rank
+        self.checksums, self.foreign = position.checksums, position.foreign
         self.live = set(range(job.num_workers or 1))
 
     @property
     def ended(self) -> bool:
         return not self.live
 
-    def accept(self, task: Task, batch: Any, receipt: Receipt) -> Any:
+    def accept(self, task: Task, batch: Any, receipt: Receipt) -> None:
         self.checksum = receipt.checksum
-        delivered, checksum = self.delivered[task.worker], self.checksums[task.worker]
-        last = task.number // len(self.delivered) == delivered - 1
-        if task.replay and self.same_rank and (last or receipt.checksum is None):
-            check_resumed(checksum, receipt.checksum, "set the loader's check_resume to False")
+        if task.replay and not self.foreign:
+            waiver = "set the loader's check_resume to False"
+            check_resumed(self.checksums[task.worker], receipt, waiver)
         if receipt.checksum is None:
             self.live.discard(task.worker)
-        return batch
 
 
 class TorchIterator(LoaderIterator):
@@ -88,16 +84,40 @@ class TorchIterator(LoaderIterator):
         workers = order.job.num_workers
         position.delivered = position.delivered or (0,) * (workers or 1)
         position.checksums = position.checksums or (None,) * (workers or 1)
-        self._asked = [0] * (workers or 1)  # Of each worker's stream.
+        self._asked = list(position.delivered)  # Of each worker's stream.
         self._numbered: Iterator[tuple[int, Sequence[Any]]] | None = None
-        if position.resumed:
+        if position.resumed and order.job.kind is Kind.MAP:
             self._start(order, position)
-        prefetch = workers * (loader.prefetch_factor or 2)
-        super().__init__(order, roster, position, prefetch, loader.timeout)
-        # Now, while the saved generators are in place.
-        while not workers and self.checker and self._asked[0] < position.delivered[0]:
-            task = self._stream_task()
-            self.checker.accept(task, *self.fetcher().fetch_here(task))
+        super().__init__(order, roster, position, 0, loader.timeout)
+        try:
+            if self.checker is not None:
+                self._replay()
+            self.prefetch = workers * (loader.prefetch_factor or 2)
+            if self.team is not None:
+                self._prefetch()
+        except BaseException as fatal:
+            self._abort(fatal)
+            raise
+
+    def _replay(self) -> None:
+        """Open the streams in `iter()`, as torch does, and pass over what they had delivered."""
+        counts = [(worker, count) for worker, count in enumerate(self._asked) if count]
+        tasks = [self._stream_task(w, count - 1)._replace(replay=True) for w, count in counts]
+        if self.team is None:
+            self.fetcher().start(self._stream_task(0, 0))
+        if self.position.resumed:
+            self._start(self.order, self.position)
+        if self.team is None:
+            for task in tasks:
+                self.checked(task, *self.fetcher().fetch(task))
+            return
+        for task in tasks:
+            self.team.submit(task)
+        for task in tasks:
+            read, error = self.team.collect(task, 0)  # The timeout is for one batch.
+            if error is not None:
+                raise error
+            self.checked(task, *read)
 
     def __len__(self) -> int:
         return len(self.order.sampler)
@@ -115,7 +135,7 @@ class TorchIterator(LoaderIterator):
         elif position.resumed and order.job.kind is Kind.MAP:
             wanted = {*position.owed, position.batch - 1}
             kept = {n: batch for n, batch in islice(numbered, position.batch) if n in wanted}
-            if position.rank == order.job.rank:
+            if not position.foreign:
                 _check_order(kept.get(position.batch - 1), position.checksum)
             self._numbered = chain([(n, kept[n]) for n in position.owed if n in kept], numbered)
         return self._numbered
@@ -123,45 +143,47 @@ class TorchIterator(LoaderIterator):
     def next_task(self) -> Task | None:
         numbered = self._numbered or self._start(self.order, self.position)
         if self.checker is not None:
-            return self._stream_task() if self.checker.live else None
+            if not self.checker.live:
+                return None
+            live = sorted(self.checker.live, key=lambda worker: (self._asked[worker], worker))
+            worker = live[0] if self.in_order else self._least_busy(live)
+            self._asked[worker] += 1
+            return self._stream_task(worker, self._asked[worker] - 1)
         number, indices = next(numbered, (0, None))
         if indices is None:
             return None
-        worker = self._choose(number, range(len(self._asked)))
+        workers = range(len(self._asked))
+        worker = number % len(workers) if self.in_order else self._least_busy(workers)
         return Task(self.run, self.position.seed, 0, number, indices, worker)
 
-    def _stream_task(self) -> Task:
-        assert self.checker is not None
-        worker = self._choose(sum(self._asked), sorted(self.checker.live) or [0])
-        place = self._asked[worker]
-        self._asked[worker] += 1
-        replay = place < self.checker.delivered[worker]
-        number = place * len(self._asked) + worker
-        return Task(self.run, self.position.seed, self.position.epoch, number, (), worker, replay)
+    def _stream_task(self, worker: int, place: int) -> Task:
+        position, number = self.position, place * len(self._asked) + worker
+        starts = self._saved_starts[worker] if place <= position.delivered[worker] else None
+        return Task(self.run, position.seed, position.epoch, number, (), worker, starts=starts)
 
-    def _choose(self, turn: int, live: Sequence[int]) -> int:
-        if self.in_order:
-            return turn % len(self._asked)
+    def _least_busy(self, workers: Sequence[int]) -> int:
         load = Counter(task.worker for task in self.pending)
-        return min(live, key=lambda worker: load[worker])
+        return min(workers, key=lambda worker: load[worker])
 
     def take(self) -> Outcome:
         assert self.team is not None
-        if not self.in_order:
-            ready = self.team.first_answered(self.pending, self.timeout)
-            del self.pending[[task.number for task in self.pending].index(ready.number)]
-            self.pending.appendleft(ready)
-        return super().take()
+        try:
+            if not self.in_order:
+                ready = self.team.first_answered(self.pending, self.timeout)
+                del self.pending[[task.number for task in self.pending].index(ready.number)]
+                self.pending.appendleft(ready)
+            return super().take()
+        except WorkerTimeout as error:  # With torch, the caller may ask again and wait longer.
+            return self.pending[0], None, error.with_traceback(None)
 
     def record(self, task: Task) -> None:
         position = self.position
-        position.rank = self.job.rank
-        position.previous = {name: getattr(position, name) for name in _COUNTS}
+        position.rank = self.job.share
         if self.checker is not None:
             position.batch += 1
-            count = position.delivered[task.worker] + 1
-            position.delivered = _replaced(position.delivered, task.worker, count)
-            position.checksums = _replaced(position.checksums, task.worker, self.checker.checksum)
+            steps = task.number // len(self._asked) + 1  # Some may have ended in an error.
+            position.delivered = replaced(position.delivered, task.worker, steps)
+            position.checksums = replaced(position.checksums, task.worker, self.checker.checksum)
             return
         if task.number >= position.batch:
             position.batch, position.last_indices = task.number + 1, task.indices
@@ -191,15 +213,11 @@ class TorchIterator(LoaderIterator):
             del error  # Its traceback can lead to this frame: a cycle.
 
 
-def _replaced(values: tuple[Any, ...], place: int, value: Any) -> tuple[Any, ...]:
-    return (*values[:place], value, *values[place + 1 :])
-
-
 def _check_order(last: Sequence[Any] | None, saved: int | None) -> None:
     if last is None:
-        raise ValueError("cannot resume: the sampler ends before the saved position")
+        raise CannotResume("cannot resume: the sampler ends before the saved position")
     if saved is not None and digest(last) != saved:
-        raise ValueError(
+        raise CannotResume(
             "cannot resume: the sampler gives another order than when the state was saved. "
             "Restore the sampler first, or start the epoch again without the state"
         )

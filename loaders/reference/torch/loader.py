@@ -3,29 +3,28 @@
 from __future__ import annotations
 
 import copy
-import traceback
+import warnings
 import weakref
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Generic, Iterator, Mapping, TypeVar
+from typing import Any, Generic, Mapping, TypeVar
 
 import torch
 from torch.utils.data import IterableDataset, IterDataPipe, MapDataPipe, dataloader
 from torch.utils.data.graph_settings import apply_sharding
 
 from .. import arguments as check
-from .. import ranks
+from .. import lightning, ranks
 from ..digest import digest
-from ..errors import Courier
-from ..generators import global_generators
-from ..job import Job, Kind
+from ..generators import Places, global_generators
+from ..job import CannotResume, Job, Kind
 from ..roster import Roster
-from ..streams import open_stream
+from ..worker import Worker
 from . import state
 from .iterator import SamplerOrder, TorchIterator
 from .state import Progress
-from .worker import SeedsNothing, TorchFetcher, TorchTeam, TorchWorker
+from .worker import TorchFetcher, TorchTeam
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -35,22 +34,13 @@ class _Persistent:
     """Kept in `_iterator`, which Lightning clears to stop a loader's workers."""
 
     roster: Roster
+    job: Job
     setup: Any
     user: weakref.ref[TorchIterator]
 
     def _shutdown_workers(self) -> None:
         """torch has no public way to stop persistent workers, so programs call this."""
         self.roster.close()
-
-
-@dataclass
-class _Opened:
-    """Without workers, torch opens a stream in `iter()` and not at the first batch."""
-
-    stream: Iterator[Any]
-
-    def __iter__(self) -> Iterator[Any]:
-        return self.stream
 
 
 # There is no __init__: Lightning and others rebuild a loader from the signature of torch's.
@@ -64,9 +54,19 @@ class DataLoader(dataloader.DataLoader, Generic[T_co]):  # type: ignore[misc]
 
     def __iter__(self) -> TorchIterator:
         self._check_settings()
-        saved, last, generators = self._loaded, self._newest, self._generators()
+        lightning.follow_checkpoints()
+        saved = self._loaded
+        try:
+            return self._begin(saved)
+        except CannotResume as error:
+            _refuse_or_warn(error, saved is not None and saved.unasked)
+        return self._begin(None)
+
+    def _begin(self, saved: Progress | None) -> TorchIterator:
+        last, generators = self._newest, self._generators()
         kept = self._take_back_workers()
         progress = replace(saved or self._between_epochs())
+        progress.unasked = False
         progress.had_data = last is not None and (last.had_data or last.batch > 0)
         with nullcontext() if saved is None else state.borrowing(saved.at_iter):
             if saved is not None and saved.sampler_epoch is not None:
@@ -79,13 +79,16 @@ class DataLoader(dataloader.DataLoader, Generic[T_co]):  # type: ignore[misc]
             state.set_states(generators, progress.at_iter)
             progress.at_iter = state.states_of(generators)
             setup = self._draw_seeds(setup, progress)
-            roster = self._new_roster(setup) if kept is None else kept.roster
+            job = self._new_job(setup) if kept is None else kept.job
+            context = check.context(self.multiprocessing_context) if self.num_workers else None
+            persistent = bool(self.persistent_workers and self.num_workers)
+            roster = Roster(context, persistent, TorchTeam, Worker) if kept is None else kept.roster
             order = SamplerOrder(
-                roster.job, False, self._index_sampler, None, False, setup, generators
+                job, False, self._index_sampler, None, setup=setup, generators=generators
             )
             iterator = TorchIterator(order, roster, progress, self)
         if roster.persistent:
-            self._iterator = _Persistent(roster, setup, weakref.ref(iterator))
+            self._iterator = _Persistent(roster, job, setup, weakref.ref(iterator))
         self._newest, self._loaded = progress, None
         return iterator
 
@@ -96,22 +99,26 @@ class DataLoader(dataloader.DataLoader, Generic[T_co]):  # type: ignore[misc]
     def state_dict(self) -> dict[str, Any]:
         """Say how far the newest iterator has come, in values that JSON can hold."""
         progress = self._loaded or self._newest
-        if progress is not None and self._loaded is None and _called_by_lightning():
-            progress = self._as_lightning_counts(progress)
         if progress is None or progress.finished:
-            progress = self._between_epochs()
+            progress = replace(self._between_epochs(), unasked=bool(progress and progress.unasked))
         return state.to_dict(progress, self._settings())
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         """Have the next `iter()` continue from `state_dict`."""
-        progress = state.from_dict(state_dict, self._settings(), self._generators())
+        try:
+            progress = state.from_dict(state_dict, self._settings())
+        except CannotResume as error:
+            _refuse_or_warn(error, bool(state_dict.get("unasked")))
+            return
         # Lightning gives the first rank's state to all, and they may have been seeded apart.
-        foreign = progress.rank != ranks.process_group()[0]
+        progress.foreign = progress.rank != ranks.process_group()[0]
         if not progress.batch:
             progress.delivered = ()
-            if foreign:
+            if progress.foreign:
                 progress.at_iter, progress.at_first = [], []
-        if foreign or not (progress.batch and self.check_resume):
+        if progress.foreign or not progress.batch:
+            progress.checksums = progress.starts = ()
+        if not self.check_resume:
             progress.checksums = ()
         progress.reused_workers &= bool(self.persistent_workers)
         self._loaded, self._iterator = progress, None
@@ -123,9 +130,6 @@ class DataLoader(dataloader.DataLoader, Generic[T_co]):  # type: ignore[misc]
         if self.num_workers and self.prefetch_factor is not None and self.prefetch_factor <= 0:
             raise AssertionError("prefetch_factor must be greater than 0")
         self.check_worker_number_rationality()
-        streams = isinstance(self.dataset, IterableDataset)
-        remedy = "use a DistributedSampler, or have the stream yield only its rank's share"
-        ranks.warn_if_undivided(self.dataset, self._index_sampler, streams, remedy)
 
     def _take_back_workers(self) -> _Persistent | None:
         """As in torch, a new epoch gets the persistent workers, whose generators run on."""
@@ -160,7 +164,7 @@ class DataLoader(dataloader.DataLoader, Generic[T_co]):  # type: ignore[misc]
             progress.seed ^= digest([progress.restarts]) if progress.restarts else 0
         return setup
 
-    def _new_roster(self, setup: _Setup) -> Roster:
+    def _new_job(self, setup: _Setup) -> Job:
         dataset, init = self.dataset, self.worker_init_fn
         streams = isinstance(dataset, IterableDataset)
         if isinstance(dataset, (IterDataPipe, MapDataPipe)):
@@ -168,8 +172,8 @@ class DataLoader(dataloader.DataLoader, Generic[T_co]):  # type: ignore[misc]
             init = partial(dataloader._sharding_worker_init_fn, init, *where)
             if not self.num_workers:
                 apply_sharding(dataset, *where)
-        job = Job(
-            dataset=_Opened(open_stream(dataset)) if streams and not self.num_workers else dataset,
+        return Job(
+            dataset=dataset,
             kind=Kind.SHARDED if streams else Kind.MAP,
             batch_size=self.batch_size,
             batched=self.batch_sampler is not None,
@@ -177,16 +181,13 @@ class DataLoader(dataloader.DataLoader, Generic[T_co]):  # type: ignore[misc]
             collate_fn=self.collate_fn,
             worker_init_fn=init,
             num_workers=self.num_workers,
+            fetcher_class=TorchFetcher,
             rank=setup._rank,
             world_size=setup._world_size,
-            uneven="allow",
-            fetcher_class=TorchFetcher,
-            seeder_class=SeedsNothing,
-            courier_class=Courier,
+            share=setup._rank,
+            # A replay in the caller's process must not rewind the caller's own generators.
+            places=Places.search(dataset) if streams and self.num_workers else Places(),
         )
-        context = check.context(self.multiprocessing_context) if self.num_workers else None
-        persistent = bool(self.persistent_workers and self.num_workers)
-        return Roster(job, context, persistent, TorchTeam, TorchWorker)
 
     def _between_epochs(self) -> Progress:
         return Progress(
@@ -196,15 +197,6 @@ class DataLoader(dataloader.DataLoader, Generic[T_co]):  # type: ignore[misc]
             restarts=self._newest.restarts if self._newest else 0,
             at_iter=state.states_of(self._generators()),
         )
-
-    def _as_lightning_counts(self, progress: Progress) -> Progress:
-        length = _length(self)
-        if length is None:
-            # It holds one batch that it has not trained on, to know when it is at the last.
-            return replace(progress, **progress.previous)
-        # It stops at len() without asking for the end, and resumes with a new epoch. Given the
-        # empty rest of this one, it would spend that epoch on nothing.
-        return replace(progress, finished=True) if progress.batch >= length else progress
 
     def _samplers(self) -> list[Any]:
         batch_sampler = self.batch_sampler
@@ -232,10 +224,11 @@ class DataLoader(dataloader.DataLoader, Generic[T_co]):  # type: ignore[misc]
         }
 
 
-def _called_by_lightning() -> bool:
-    """Lightning calls `state_dict()` unasked, so a program cannot adjust for how it counts."""
-    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(None))
-    return any(module.endswith(".utilities.combined_loader") for module in modules)
+def _refuse_or_warn(error: CannotResume, unasked: bool) -> None:
+    """With torch's loader Lightning would have had no state, and have started the data again."""
+    if not unasked:
+        raise error
+    warnings.warn(f"the epoch's data starts again: {error}", RuntimeWarning, stacklevel=3)
 
 
 def _length(sized: Any) -> int | None:

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import random
-from collections.abc import Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Iterator
-
-import numpy as np
-import torch
+from typing import Any, Iterable, Iterator, Mapping
 
 from .. import arguments as check
 from ..digest import digest
-from ..generators import global_generators, set_state, state_of
+from ..generators import global_generators, restore_state, saved_state
 from ..job import Position
 
-VERSION = "torch-1"
+VERSION = "torch-2"
+_ADDED_SINCE_1 = {"starts": [], "unasked": False}
+_TUPLES = ("owed", "delivered", "checksums", "starts")
+_OTHERS = ["rank", "batch", "reused_workers", "restarts", "sampler_epoch", "unasked"]
+_OTHERS += ["at_iter", "at_first"]
 
 
 @dataclass
@@ -24,9 +23,8 @@ class Progress(Position):
     """`batch` is one past the highest number delivered. Values are replaced, never changed."""
 
     owed: tuple[int, ...] = ()  # Lower numbers that are still to come, with in_order=False.
-    delivered: tuple[int, ...] = ()  # For a stream: how many batches each worker has delivered,
+    delivered: tuple[int, ...] = ()  # For a stream: how many steps each worker has delivered,
     checksums: tuple[int | None, ...] = ()  # and the checksum of those.
-    previous: dict[str, Any] = field(default_factory=dict)  # The counts before the last batch.
     resumed: bool = False
     reused_workers: bool = False  # Then torch draws no base seed.
     restarts: int = 0  # How often a resume has given persistent workers a new seed.
@@ -41,78 +39,32 @@ def to_dict(progress: Progress, settings: dict[str, Any]) -> dict[str, Any]:
     return {
         "version": VERSION,
         "settings": settings,
-        "rank": progress.rank,
-        "batch": progress.batch,
         "checksum": digest(last) if len(last) else progress.checksum,
-        "owed": list(progress.owed),
-        "delivered": list(progress.delivered),
-        "checksums": list(progress.checksums),
-        "reused_workers": progress.reused_workers,
-        "restarts": progress.restarts,
-        "sampler_epoch": progress.sampler_epoch,
-        "at_iter": _plain(progress.at_iter),
-        "at_first": _plain(progress.at_first),
+        **{name: list(getattr(progress, name)) for name in _TUPLES},
+        **{name: getattr(progress, name) for name in _OTHERS},
     }
 
 
-def from_dict(state: Any, settings: dict[str, Any], generators: list[Any]) -> Progress:
-    if not isinstance(state, Mapping):
-        raise TypeError(f"a state is a dict from state_dict(), not {type(state).__name__}")
-    if state.get("version") != VERSION:
-        raise ValueError(f"the state has version {state.get('version')!r}, not {VERSION!r}")
-    state = {"restarts": 0, **state}  # Older states have none.
-    missing = sorted(to_dict(Progress(0), settings).keys() - state.keys())
-    if missing or not isinstance(state["settings"], Mapping):
-        raise ValueError(f"the state lacks {', '.join(missing) or 'settings'}")
-    batch = check.integer("the state's batch", state["batch"], 0)
+def from_dict(state: Any, settings: dict[str, Any]) -> Progress:
+    if isinstance(state, Mapping) and state.get("version") == "torch-1":
+        state = {**state, **_ADDED_SINCE_1, "version": VERSION}
+    check.saved_state(state, (VERSION,), to_dict(Progress(0), settings))
     # Between epochs there is no count whose meaning could change.
-    for name in settings if batch else ["generators"]:
-        saved = state["settings"].get(name)
-        if saved != settings[name]:
-            raise ValueError(f"the state was saved with {name}={saved!r}, not {settings[name]!r}")
-    return Progress(
-        0,
-        batch=batch,
-        resumed=True,
-        checksum=state["checksum"],
-        rank=state["rank"],
-        owed=tuple(state["owed"]),
-        delivered=tuple(state["delivered"]),
-        checksums=tuple(state["checksums"]),
-        reused_workers=state["reused_workers"],
-        restarts=check.integer("the state's restarts", state["restarts"], 0),
-        sampler_epoch=state["sampler_epoch"],
-        at_iter=list(map(_native, generators, state["at_iter"])),
-        at_first=list(map(_native, generators, state["at_first"])),
-    )
+    compared = settings if state["batch"] else {"generators": settings["generators"]}
+    check.same_settings(state["settings"], compared)
+    check.integer("the state's restarts", state["restarts"], 0)
+    values: dict[str, Any] = {name: tuple(state[name]) for name in _TUPLES}
+    values.update((name, state[name]) for name in _OTHERS)
+    return Progress(0, resumed=True, checksum=state["checksum"], **values)
 
 
-def _plain(value: Any) -> Any:
-    """Return what JSON and torch.load(weights_only=True) can hold."""
-    if isinstance(value, torch.Tensor):
-        return value.numpy().tobytes().hex()
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, (list, tuple)):
-        return [_plain(item) for item in value]
-    return value.tolist() if isinstance(value, (np.ndarray, np.generic)) else value
+def states_of(generators: Iterable[Any]) -> list[Any]:
+    return list(map(saved_state, generators))
 
 
-def _native(generator: Any, plain: Any) -> Any:
-    if isinstance(generator, torch.Generator):
-        return torch.tensor(list(bytes.fromhex(plain)), dtype=torch.uint8, device="cpu")
-    if isinstance(generator, random.Random):
-        return plain[0], tuple(plain[1]), plain[2]
-    return plain
-
-
-def states_of(generators: list[Any]) -> list[Any]:
-    return [state_of(generator) for generator in generators]
-
-
-def set_states(generators: list[Any], states: list[Any]) -> None:
+def set_states(generators: Iterable[Any], states: list[Any]) -> None:
     for generator, state in zip(generators, states):
-        set_state(generator, state)
+        restore_state(generator, state)
 
 
 @contextmanager
@@ -124,5 +76,5 @@ def borrowing(saved: list[Any]) -> Iterator[None]:
         yield
     finally:
         for generator, state, wanted in zip(generators, before, saved):
-            if _plain(state) != _plain(wanted):
-                set_state(generator, state)
+            if state != wanted:
+                restore_state(generator, state)

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import random
-from contextlib import contextmanager
 from functools import partial
-from typing import Any, Iterable, Iterator, Sequence
+from typing import Any, Sequence
 
 import numpy as np
 import torch
@@ -15,66 +14,51 @@ from torch.utils.data.graph_settings import apply_random_seed
 from .. import torch_worker
 from ..collate import Allocate, Collator, plain_arrays
 from ..fetch import Fetcher
-from ..job import Job, Signal, Task
+from ..job import Job, Kind, Signal, Task
 from ..process import WorkerProcess
 from ..seeding import Seeder
-from ..streams import Receipt
+from ..streams import Receipt, StreamReader
 from ..team import Team, WorkerTimeout
 from ..transport import INLINE
-from ..worker import Worker
 
 # As they are before the user's program can have replaced them.
 _STACK_TENSORS = _utils.collate.collate_tensor_fn
 _STACK_ARRAYS = _utils.collate.collate_numpy_array_fn
 
 
-class SeedsNothing(Seeder):
-    """torch seeds a worker once, and the caller's process never."""
+class TorchFetcher(Fetcher):
+    """Seeds a worker once, as torch does. For a DataPipe, `epoch` is the seed that ranks share."""
 
-    def find_generators(self, owners: Iterable[object]) -> list[Any]:
-        return []
+    _functions: dict[Any, Any] | None = None
 
-    def key(self, seed: int, epoch: int, rank: int, batch: object) -> bytes:
-        return b""
+    def __init__(self, job: Job, worker_id: int = 0, allocate: Allocate = np.empty) -> None:
+        self.job, self.worker_id, self.allocate = job, worker_id, allocate
 
-    def seed(self, key: bytes) -> None:
+    def initialise(self, seed: int, epoch: int) -> None:
+        job = self.job
+        random.seed(seed + self.worker_id)
+        torch.manual_seed(seed + self.worker_id)
+        np.random.seed(_utils.worker._generate_state(seed, self.worker_id))
+        self._seed_datapipe(epoch)
+        torch_worker.announce(job, self.worker_id, seed + self.worker_id)
+        if job.worker_init_fn is not None:
+            job.worker_init_fn(self.worker_id)
+        if job.collate_fn is _utils.collate.default_collate:
+            self._functions = functions = dict(_utils.collate.default_collate_fn_map)
+            if getattr(functions[torch.Tensor], "args", None) == (_STACK_TENSORS,):
+                functions[torch.Tensor] = partial(_stack_tensors, self.allocate)
+                if functions[np.ndarray] is _STACK_ARRAYS:
+                    functions[np.ndarray] = partial(_stack_arrays, self.allocate)
+
+    def _seed_datapipe(self, seed: int) -> None:
+        if isinstance(self.job.dataset, IterDataPipe):
+            apply_random_seed(self.job.dataset, torch.Generator().manual_seed(seed))
+
+    def seed(self, task: Task) -> None:
         pass
 
-    @contextmanager
-    def borrowed(self) -> Iterator[None]:
-        yield
-
-
-class TorchWorker(Worker):
-    """Its `seed` is torch's base seed. For a DataPipe, its `epoch` is the seed that ranks share."""
-
-    def initialise(self, job: Job) -> None:
-        seed = self.seed + self.id
-        random.seed(seed)
-        torch.manual_seed(seed)
-        np.random.seed(_utils.worker._generate_state(self.seed, self.id))
-        _seed_datapipe(job.dataset, self.epoch)
-        torch_worker.announce(job, self.id, seed)
-        if job.worker_init_fn is not None:
-            job.worker_init_fn(self.id)
-
-
-def _seed_datapipe(dataset: Any, seed: int) -> None:
-    if isinstance(dataset, IterDataPipe):
-        apply_random_seed(dataset, torch.Generator().manual_seed(seed))
-
-
-class TorchFetcher(Fetcher):
-    def __init__(self, job: Job, worker_id: int = 0, allocate: Allocate = np.empty) -> None:
-        super().__init__(job, worker_id, allocate)
-        self._run: int | None = None
-        self._functions: dict[Any, Any] | None = None
-        if job.num_workers and job.collate_fn is _utils.collate.default_collate:
-            self._functions = dict(_utils.collate.default_collate_fn_map)
-            if getattr(self._functions[torch.Tensor], "args", None) == (_STACK_TENSORS,):
-                self._functions[torch.Tensor] = partial(_stack_tensors, allocate)
-                if self._functions[np.ndarray] is _STACK_ARRAYS:
-                    self._functions[np.ndarray] = partial(_stack_arrays, allocate)
+    def fetch_here(self, task: Task) -> Any:
+        return self.fetch(task)
 
     def has_getitems(self) -> bool:
         return bool(getattr(self.job.dataset, "__getitems__", None))
@@ -87,13 +71,27 @@ class TorchFetcher(Fetcher):
             return super().apply_collate_fn(loaded)
         return _utils.collate.collate(loaded, collate_fn_map=self._functions)
 
+    def start(self, task: Task) -> None:
+        job = self.job
+        if job.kind is not Kind.MAP:
+            if self.run is not None:  # A persistent worker's later epochs.
+                self._seed_datapipe(task.epoch)
+            # The generators run on from epoch to epoch, so a replay has to know where they were.
+            seeder = Seeder(job.dataset, job.collate_fn, places=job.places)
+            seeder.restart(dict(task.starts or ()))
+            self._starts = list(map(list, seeder.states().items()))
+            self._reader = StreamReader(job, job.dataset)
+            self._reader.reports_early_end = False
+        self.run = task.run
+
     def fetch_streamed(self, task: Task) -> tuple[Any, Receipt]:
-        if self._run not in (None, task.run):  # A persistent worker's later epochs.
-            _seed_datapipe(self.job.dataset, task.epoch)
-        self._run = task.run
         # A replayed batch is collated too, since that may draw from the stream's generators.
-        batch, receipt = super().fetch_streamed(task._replace(replay=False))
-        return Signal.END if task.replay else batch, receipt
+        while True:
+            placed, receipt = self._reader.read(self._reader.steps_read)
+            batch = self.collate_streamed(placed) if placed else Signal.END
+            if not placed or self._reader.steps_read > task.number // (self.job.num_workers or 1):
+                receipt, self._starts = receipt._replace(starts=self._starts), None
+                return Signal.END if task.replay else batch, receipt
 
 
 def _stack_tensors(allocate: Allocate, batch: Sequence[Any], **options: Any) -> Any:

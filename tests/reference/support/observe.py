@@ -74,3 +74,16 @@ class Log:
 
     def read(self):
         return [int(line) for line in self.path.read_text().split()]
+
+
+def skipping_errors(loader, most=50):
+    """Each batch as a list, or the type of the error that came in its place."""
+    batches, outcomes = iter(loader), []
+    for _ in range(most):
+        try:
+            outcomes.append(next(batches).tolist())
+        except StopIteration:
+            return outcomes
+        except Exception as error:
+            outcomes.append(type(error))
+    raise AssertionError("the loop does not end")

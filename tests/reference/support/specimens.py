@@ -140,6 +140,13 @@ class Noise:
         return np.array([index, *draws, self.method(), *cached])
 
 
+GENERATOR, PIPELINE = np.random.default_rng(), {"noise": [random.Random(1)]}
+
+
+def from_globals(index):
+    return np.array([index, GENERATOR.random(), PIPELINE["noise"][0].random()])
+
+
 def give_generator(_):
     worker_info().dataset.function = partial(draw, np.random.default_rng())
 

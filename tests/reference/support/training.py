@@ -3,7 +3,6 @@
 import json
 import os
 import sys
-import warnings
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
@@ -32,17 +31,10 @@ def rows_from_tar(samples):
     return ({"number": int(sample["cls"])} for sample in samples)
 
 
-class Undivided(data.IterableDataset):
-    def __iter__(self):
-        return rows(range(4))
-
-
 def source(name, folder, divide):
     """Return a dataset, which yields only this rank's share if it is a stream and `divide`."""
     if name == "map":
         return list(rows(range(4)))
-    if name == "undivided":
-        return Undivided()
     if name == "hugging face":
         stream = datasets.IterableDataset.from_generator(rows, gen_kwargs={"shards": [0, 1, 2, 3]})
         stream = stream.shuffle(seed=1, buffer_size=8)
@@ -137,7 +129,6 @@ def runs(framework, folder):
         table = source("map", folder, False)
         yield "Loader, undivided", partial(fit, partial(Loader, table, 4))
         return
-    yield "undivided", partial(fit, partial(make, DataLoader, "undivided", num_workers=0))
     yield "Loader, undivided", partial(fit, partial(Loader, source("map", folder, False), 4))
     table = [{"number": number} for number in range(65)]
     yield "Loader, 65", partial(fit, partial(Loader, table, 32, True, rank=RANK, world_size=RANKS))
@@ -164,13 +155,12 @@ def main(framework, folder):
     distributed.init_process_group("gloo", timeout=timedelta(seconds=120))
     results = {}
     for name, run in runs(framework, folder):
-        with warnings.catch_warnings(record=True, action="always") as caught:
+        try:
             epochs, model = run()
-        results[name] = {
-            "epochs": epochs,
-            "weights": [parameter.item() for parameter in model.parameters()],
-            "warned": any("nothing seems to divide" in str(each.message) for each in caught),
-        }
+            weights = [parameter.item() for parameter in model.parameters()]
+            results[name] = {"epochs": epochs, "weights": weights}
+        except ValueError as error:
+            results[name] = {"refused": str(error)}
         distributed.barrier()
     Path(folder, f"{RANK}.json").write_text(json.dumps(results))
 
