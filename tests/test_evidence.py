@@ -1,52 +1,70 @@
 """A pass has to be earned. These run the corpus as it is, so they guard each new reproducer too."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from loadercheck.plan import catalogue, matrix
+from loadercheck.plan.cell import Cell
 from loadercheck.plan.options import Request
+from loadercheck.run import execute
 from loadercheck.run.judge import Judgement, compare, judge
 from loadercheck.runtime import evidence
+from loadercheck.supervisor import launch
 from loadercheck.supervisor.record import Record
 
 CORPUS = {name: entry.reproducer for name, entry in catalogue.find().items() if entry.in_corpus}
 CLEAN = Record(ending="ended", ready=True, exit_status=0, result=("pass", ""), peak_bytes=1)
 
 
-def passes(outcome):
-    assert outcome.cells, outcome.output
-    assert "setup-error" not in outcome.verdicts.values(), outcome.output
-    return [cell["reproducer"] for cell in outcome.cells if cell["verdict"] == "pass"]
+@pytest.fixture
+def verdicts_on(tmp_path, monkeypatch):
+    """A user's loader starts cold. These are our own, and their imports are not what is tested."""
+    monkeypatch.setattr(Cell, "starts_warm", True)
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent / "targets"))
+    monkeypatch.chdir(tmp_path)
+
+    def verdicts_on(loader, names=(), workers=2):
+        cells = matrix.plan(Request(tuple(names), backends=(loader,), workers=(workers,)))
+        results = [execute.execute(cell, execute.prepare(cell)) for cell in cells]
+        assert results
+        assert [result["detail"] for result in results if result["verdict"] == "setup-error"] == []
+        return {result["reproducer"]: result["verdict"] for result in results}
+
+    yield verdicts_on
+    launch.dismiss()
+
+
+def passes(verdicts):
+    return [name for name, verdict in verdicts.items() if verdict == "pass"]
 
 
 @pytest.mark.parametrize("loader", ["Nothing", "Empty", "Typo"])
-def test_an_idle_loader_passes_nothing(command, loader):
-    outcome = command.run(f"--backend=idle_loaders:{loader}", "--workers=2", "-n2")
-    assert passes(outcome) == []
-    assert set(outcome.verdicts) == set(CORPUS)
+def test_an_idle_loader_passes_nothing(verdicts_on, loader):
+    verdicts = verdicts_on(f"idle_loaders:{loader}")
+    assert passes(verdicts) == []
+    assert set(verdicts) == set(CORPUS)
 
 
-def test_an_error_of_its_own_does_not_pass_for_the_planted_one(command):
-    names = [name for name, one in CORPUS.items() if one.kind in ("errors", "samples", "batches")]
-    outcome = command.run(*names, "--backend=idle_loaders:RaisesAfterReading", "--workers=1", "-n2")
-    assert passes(outcome) == []
+def test_an_error_of_its_own_does_not_pass_for_the_planted_one(verdicts_on):
+    kinds = ("errors", "samples", "batches")
+    names = [name for name, reproducer in CORPUS.items() if reproducer.kind in kinds]
+    assert passes(verdicts_on("idle_loaders:RaisesAfterReading", names, workers=1)) == []
 
 
-def test_no_rule_about_workers_ranks_or_states_passes_without_them(command):
+def test_no_rule_about_workers_ranks_or_states_passes_without_them(verdicts_on):
     kinds = ("sharding", "resuming")
-    names = [name for name, one in CORPUS.items() if one.min_workers or one.kind in kinds]
+    names = [name for name, rule in CORPUS.items() if rule.min_workers or rule.kind in kinds]
     names += ["recordio_in_workers", "shuffle_repeats_each_epoch", "shuffle_seed_ignored"]
     names.remove("stream_repeated_per_worker")  # One reader is the right answer to that.
-    outcome = command.run(*names, "--backend=idle_loaders:IgnoresOptions", "--workers=2", "-n2")
-    assert passes(outcome) == []
+    assert passes(verdicts_on("idle_loaders:IgnoresOptions", dict.fromkeys(names))) == []
 
 
-def test_a_rule_that_needs_two_workers_makes_the_second_one_read(command):
-    names = [name for name, one in CORPUS.items() if one.min_workers > 1]
+def test_a_rule_that_needs_two_workers_makes_the_second_one_read(verdicts_on):
+    names = [name for name, reproducer in CORPUS.items() if reproducer.min_workers > 1]
     names.remove("stream_copies_disagree")  # Two threads cannot be inside one generator.
-    outcome = command.run(*names, "--backend=reserve_worker:ReserveWorker", "--workers=2", "-n2")
-    assert outcome.verdicts == dict.fromkeys(names, "pass")
+    assert verdicts_on("reserve_worker:ReserveWorker", names) == dict.fromkeys(names, "pass")
 
 
 def test_dropping_the_bad_batch_is_wrong_data(command):

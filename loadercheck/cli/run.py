@@ -1,6 +1,7 @@
 """Run reproducers on backends."""
 
 import argparse
+import gc
 import os
 import re
 
@@ -62,5 +63,6 @@ def main(arguments: argparse.Namespace) -> int:
     ]
     for name in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):  # They are meant for the caller's own tests.
         os.environ.pop(name, None)
+    gc.freeze()  # pytest collects several times as it ends, and need not go through the imports.
     status = pytest.ExitCode(pytest.main(words))
     return {pytest.ExitCode.OK: 0, pytest.ExitCode.USAGE_ERROR: 2}.get(status, 1)
