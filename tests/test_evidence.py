@@ -64,6 +64,7 @@ def test_no_rule_about_workers_ranks_or_states_passes_without_them(verdicts_on):
 def test_a_rule_that_needs_two_workers_makes_the_second_one_read(verdicts_on):
     names = [name for name, reproducer in CORPUS.items() if reproducer.min_workers > 1]
     names.remove("stream_copies_disagree")  # Two threads cannot be inside one generator.
+    names.remove("cancelled_after_worker_died")  # It needs a process to kill.
     assert verdicts_on("reserve_worker:ReserveWorker", names) == dict.fromkeys(names, "pass")
 
 

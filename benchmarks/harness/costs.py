@@ -5,12 +5,14 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
 import psutil
 
 from loadercheck.plan import matrix
+from loadercheck.plan.cell import Cell
 from loadercheck.plan.options import Request
 from loadercheck.run import execute
 from loadercheck.supervisor.record import Spec
@@ -42,10 +44,11 @@ def {0}(backend):
 
 
 def overhead() -> None:
-    print("| Reproducer | Bare | As a cell | Cost |\n|---|--:|--:|--:|")
+    print("| Reproducer | Bare | As a cold cell | As a warm cell |\n|---|--:|--:|--:|")
     for name in ("early_pool_termination", "later_epochs_empty", "readonly_graph_leak"):
-        [cell] = matrix.plan(Request(names=(name,), backends=("reference",), workers=(2,)))
-        spec = execute.prepare(cell)
+        request = Request(names=(name,), backends=("reference",), workers=(2,))
+        [warm], [cold] = matrix.plan(request), matrix.plan(replace(request, cold=True))
+        spec = execute.prepare(cold)
         assert isinstance(spec, Spec)
         # The same bytecode cache and thread settings, without what makes a process observable.
         variables = {k: v for k, v in spec.variables.items() if k != "PYTHONPATH"}
@@ -53,12 +56,17 @@ def overhead() -> None:
         for _ in range(15):
             started = time.perf_counter()
             subprocess.run([sys.executable, "-c", BARE.format(name)], env=variables, check=True)
-            between = time.perf_counter()
-            assert execute.execute(cell, execute.prepare(cell))["verdict"] == "pass"
-            bare.append(between - started)
-            supervised.append(time.perf_counter() - between)
-        alone, watched = median(bare), median(supervised)
-        print(f"| `{name}` | {alone:.2f} s | {watched:.2f} s | {watched - alone:.2f} s |")
+            bare.append(time.perf_counter() - started)
+            supervised.append(_seconds_of(cold))
+        forked = [_seconds_of(warm) for _ in range(15)]  # A cold cell would end the template.
+        medians = " | ".join(f"{median(times):.2f} s" for times in (bare, supervised, forked))
+        print(f"| `{name}` | {medians} |")
+
+
+def _seconds_of(cell: Cell) -> float:
+    started = time.perf_counter()
+    assert execute.execute(cell, execute.prepare(cell))["verdict"] == "pass"
+    return time.perf_counter() - started
 
 
 def watching() -> None:

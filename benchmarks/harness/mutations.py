@@ -56,8 +56,9 @@ def caught_by(fault: Fault | None) -> str:
                 [sys.executable, "-m", "pytest", *words], cwd=copy, capture_output=True, check=False
             )
             if run.returncode:
-                cell = json.loads((copy / "out.json").read_text())["cells"][-1]
-                if cell["verdict"] not in FAILURES:
+                cells = json.loads((copy / "out.json").read_text())["cells"]
+                cell = next((cell for cell in cells if cell["verdict"] in FAILURES), None)
+                if cell is None:
                     raise SystemExit(f"{fault} was not judged:\n{run.stdout.decode()}")
                 return f"`{cell['reproducer']}`, {cell['workers']} workers"
     return ""
