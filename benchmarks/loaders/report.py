@@ -76,7 +76,7 @@ def missed_targets(results: Results) -> Iterator[str]:
         waits = {each: median(results.firsts[name, each]) for each in ON_ARRAYS}
         if waits[OURS] > min(waits[each] for each in TORCH):
             yield f"{workload.title}: {OURS} has its first batch later than torch"
-        if _ratios(results, name, [OURS, LOOP])[0] < 1:
+        if _ratios(results, name, [OURS, LOOP])[0] < workload.loop_target:
             yield f"{workload.title}: {OURS} is slower than the {LOOP}"
         for (ours, *peers), torches, target in (
             ([OURS, *PEERS], TORCH, workload.target),

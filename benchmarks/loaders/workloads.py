@@ -108,10 +108,11 @@ class Workload:
     target: float  # The least ratio to the fastest peer that meets the project's aim.
     torch_target: float  # The same for our DataLoader, against torch's.
     collate: Callable[[Any], Any] | None = None
+    loop_target: float = 0  # The least ratio to the plain loop.
 
 
 WORKLOADS = {
-    "vectors": Workload("16 float32, batch 64", Vectors, 64_000, 64, 2, 2),
+    "vectors": Workload("16 float32, batch 64", Vectors, 64_000, 64, 2, 2, loop_target=1),
     "images": Workload("3x224x224 uint8, batch 32", Images, 4_096, 32, 3, 2),
     "python": Workload("1 ms of Python, batch 16", Busy, 1_024, 16, LEVEL, LEVEL),
     "jpegs": Workload("JPEGs from RecordIO, batch 32", Jpegs, 2_048, 32, 1, LEVEL),

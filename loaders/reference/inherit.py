@@ -11,6 +11,7 @@ import select
 import signal
 import stat
 import warnings
+import weakref
 from contextlib import ExitStack, suppress
 from functools import partial
 from itertools import compress, repeat
@@ -23,6 +24,8 @@ from .job import Job
 from .memory import anonymous_file, consume_file
 
 _F_SETSIG = 10
+_UPDATES = io.FileIO, io.BufferedRandom
+_objects: weakref.WeakSet[Any] = weakref.WeakSet()  # Kept, because a search of the heap is slow.
 _ON_CREATING = os.O_NOFOLLOW | os.O_TMPFILE
 
 
@@ -93,13 +96,22 @@ def readable_files() -> dict[int, tuple[int, int, Any]]:
             elif stat.S_ISREG(status.st_mode) and flags & os.O_RDWR and fd > 2:
                 updated[fd] = status.st_ino
     # A file that is open for update needs its object, through which `reopen` can see a write.
-    objects, kinds = gc.get_objects() if updated else [], repeat((io.FileIO, io.BufferedRandom))
-    for file in compress(objects, map(issubclass, map(type, objects), kinds)):
-        with suppress(OSError, ValueError):  # It is closed or detached.
-            if (fd := file.fileno()) in updated:
-                file.flush()
-                files[fd] = (updated[fd], os.lseek(fd, 0, os.SEEK_CUR), getattr(file, "raw", file))
+    if updated.keys() - _open_objects().keys():
+        objects = gc.get_objects()
+        _objects.update(compress(objects, map(issubclass, map(type, objects), repeat(_UPDATES))))
+    for fd, file in _open_objects().items():
+        if fd in updated:
+            file.flush()
+            files[fd] = (updated[fd], os.lseek(fd, 0, os.SEEK_CUR), getattr(file, "raw", file))
     return files
+
+
+def _open_objects() -> dict[int, Any]:
+    found = {}
+    for file in sorted(_objects, key=lambda file: hasattr(file, "raw")):  # A buffer comes last.
+        with suppress(ValueError):  # It is closed or detached.
+            found[file.fileno()] = file
+    return found
 
 
 def reopen(files: dict[int, tuple[int, int, Any]]) -> None:
