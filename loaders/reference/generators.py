@@ -115,7 +115,7 @@ class Places(NamedTuple):
         for _ in range(3):
             modules, done = search.modules[done:], len(search.modules)
             for module in modules:
-                names = vars(sys.modules.get(module, os))
+                names = _attributes(sys.modules.get(module))
                 file = str(names.get("__file__") or os.__file__)
                 library = module != "__main__" and any(part in file for part in _LIBRARIES)
                 for name, value in list(names.items()):
@@ -128,7 +128,7 @@ class Places(NamedTuple):
         search = Search()
         found: Named = dict(enumerate(search.find([*owners, *self.held])))
         for module, name in self.variables:
-            listed = search.find([vars(sys.modules.get(module, os)).get(name)], _FROM_A_GLOBAL)
+            listed = search.find([_attributes(sys.modules.get(module)).get(name)], _FROM_A_GLOBAL)
             found.update((f"{module}.{name}.{n}", each) for n, each in enumerate(listed))
         return found
 
@@ -201,5 +201,5 @@ class Search:
 def _attributes(item: object) -> Any:
     try:
         return object.__getattribute__(item, "__dict__")
-    except AttributeError:
+    except Exception:  # It has none, or is a proxy for something that is not there.
         return {}

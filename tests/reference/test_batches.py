@@ -2,13 +2,15 @@
 
 import gc
 import os
+from functools import partial
+from itertools import islice
 
 import numpy as np
 import pytest
-from observe import Log, descriptors, mappings, slots, wait_until
-from specimens import Calls, growing, image
+from observe import Log, descriptors, flat, mappings, skipping_errors, slots, wait_until
+from specimens import Calls, growing, image, throw
 
-from loadercheck.loaders.reference import Loader
+from loadercheck.loaders.reference import Loader, iterator
 
 
 def test_a_view_keeps_its_batch_intact_and_writable(workers):
@@ -151,3 +153,20 @@ def test_writing_to_a_batch_does_not_change_the_dataset(num_workers):
         for batch in Loader(dataset, num_workers=num_workers):
             batch += 1
         assert not dataset.any()
+
+
+@pytest.mark.parametrize("length", [200, 203])
+def test_batches_that_travel_together_keep_their_order_errors_and_state(length, monkeypatch):
+    monkeypatch.setattr(iterator, "_QUICK", 60)
+    large = partial(np.zeros, 100_000)
+    actions = {90: partial(throw, KeyError), 150: large}
+    dataset = Calls(length, lambda index: actions.get(index, lambda: np.array([index]))())
+    with Loader(dataset, None, num_workers=3, persistent_workers=True) as loader:
+        batches = iter(loader)
+        assert flat(islice(batches, 70)) == list(range(70))
+        assert 6 < len(batches.pending) <= 48
+        assert loader.state_dict()["batch"] == 70
+        del batches
+        expected = [[index] for index in range(length)]
+        expected[90], expected[150] = KeyError, large().tolist()
+        assert skipping_errors(loader, 300) == expected

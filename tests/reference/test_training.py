@@ -104,6 +104,11 @@ def test_lightning_resumes_after_an_epoch_with_a_whole_one(trained, source):
     assert_whole([{**rank, "epochs": rank["epochs"][1:]} for rank in ranks], 64)
 
 
+def test_every_rank_starts_again_if_the_first_cannot_replay_its_stream(trained):
+    ranks = trained("lightning", "webdataset, from step=11")
+    assert_whole([{**rank, "epochs": rank["epochs"][1:]} for rank in ranks], 64)
+
+
 def test_loader_refuses_to_divide_a_shuffled_webdataset(tmp_path):
     write_shards(tmp_path)
     stream = webdataset.WebDataset(f"{tmp_path}/{{0..3}}.tar", shardshuffle=4).shuffle(100)

@@ -55,11 +55,18 @@ class DataLoader(dataloader.DataLoader, Generic[T_co]):  # type: ignore[misc]
     def __iter__(self) -> TorchIterator:
         self._check_settings()
         lightning.follow_checkpoints()
-        saved = self._loaded
-        try:
+        saved, errors = self._loaded, [""] * ranks.process_group()[1]
+        if saved is None or not (saved.unasked and saved.batch):
             return self._begin(saved)
+        try:
+            iterator = self._begin(saved)
         except CannotResume as error:
-            _refuse_or_warn(error, saved is not None and saved.unasked)
+            errors[0] = str(error)
+        if len(errors) > 1:  # Lightning resumes all the ranks here, and they must stay in step.
+            torch.distributed.all_gather_object(errors, errors[0])
+        if not any(errors):
+            return iterator
+        _warn_of_restart(max(errors))
         return self._begin(None)
 
     def _begin(self, saved: Progress | None) -> TorchIterator:
@@ -108,7 +115,9 @@ class DataLoader(dataloader.DataLoader, Generic[T_co]):  # type: ignore[misc]
         try:
             progress = state.from_dict(state_dict, self._settings())
         except CannotResume as error:
-            _refuse_or_warn(error, bool(state_dict.get("unasked")))
+            if not state_dict.get("unasked"):
+                raise
+            _warn_of_restart(error)
             return
         # Lightning gives the first rank's state to all, and they may have been seeded apart.
         progress.foreign = progress.rank != ranks.process_group()[0]
@@ -224,10 +233,8 @@ class DataLoader(dataloader.DataLoader, Generic[T_co]):  # type: ignore[misc]
         }
 
 
-def _refuse_or_warn(error: CannotResume, unasked: bool) -> None:
+def _warn_of_restart(error: object) -> None:
     """With torch's loader Lightning would have had no state, and have started the data again."""
-    if not unasked:
-        raise error
     warnings.warn(f"the epoch's data starts again: {error}", RuntimeWarning, stacklevel=3)
 
 

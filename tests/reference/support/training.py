@@ -137,7 +137,7 @@ def runs(framework, folder):
     if framework == "lightning":
         from lightning.pytorch.callbacks import ModelCheckpoint
 
-        for name in ("map", "hugging face"):
+        for name in ("map", "hugging face", "webdataset"):
             loader, place = (
                 partial(make, DataLoader, name, persistent_workers=True),
                 f"{folder}/{name}",
