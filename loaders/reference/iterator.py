@@ -104,7 +104,7 @@ class LoaderIterator:
         position = self.position
         position.batch, position.last_indices = task.number + 1, task.indices
         position.checksum = None if self.checker is None else self.checker.checksum
-        position.rank = self.job.share
+        position.rank = self.job.identity
 
     def release(self) -> None:
         team, self.team = self.team, None

@@ -52,6 +52,7 @@ class Job:
     rank: int = 0  # Of the share that the loader takes, out of `world_size`.
     world_size: int = 1
     share: int = 0  # The rank whose samples these are, whoever divided them.
+    identity: int = 0  # That, or else the rank of the process. It marks a state as its own.
     uneven: str = "allow"
     split: Splitter = split_last_batches
     seeded: bool = False  # Whether the user passed a seed.

@@ -185,16 +185,15 @@ class Loader:
             job = order.job
             position.had_data = last is not None and (last.had_data or last.batch > 0)
             divides = job.kind is not Kind.SHARDED and job.world_size > 1
-            if not divides and position.rank not in (None, job.share):
+            if not divides and position.rank not in (None, job.identity):
                 position.foreign, position.checksum = True, None
             if position.migrated is not None:
                 order = replace(order, job=migration.old_job(job, position.migrated))
             if job.kind is Kind.SHARDED and job.world_size > 1:
                 ranks.report_uneven(order.job.uneven, "the dataset shards itself")
             self._iterated = True
-            iterator = self.iterator_class(
-                order, self._roster, position, self._prefetch, self._timeout
-            )
+            roster = self._roster
+            iterator = self.iterator_class(order, roster, position, self._prefetch, self._timeout)
             self._newest, self._next = position, self.following(position)
             if self._series is not None:
                 _latest[self._series] = position
@@ -213,7 +212,7 @@ class Loader:
     def _prepare(self) -> None:
         """Settle what depends on the process group, which may start after the loader is built."""
         job, order = self._job, self._order
-        group_size = ranks.process_group()[1]
+        group_rank, group_size = ranks.process_group()
         if group_size > 1 and not self._knows_ranks:
             raise ValueError(
                 f"the process group has {group_size} ranks, and each would load all of the data: "
@@ -222,15 +221,15 @@ class Loader:
         lightning.follow_checkpoints()
         compares = self._check_ranks and job.world_size > 1 and job.kind is not Kind.SHARDED
         asks_group = compares and group_size == job.world_size
+        has_copies = job.kind is Kind.STRIDED and job.num_workers > 1
         if asks_group and order.agreement is None:
             order.agreement = ranks.Agreement(job.kind.value, job.batch_size, order.source is None)
         order.job = self._job = replace(
             job,
             seeds_sampler=job.seeded or job.world_size > 1,
             stream_generators=self._generator_rule(group_size),
-            reads_twice=compares
-            and not asks_group
-            and (job.kind is Kind.MAP or job.num_workers < 2),
+            reads_twice=compares and not (asks_group or has_copies),
+            identity=job.share if job.world_size > 1 else job.share or group_rank,
             places=Places.search(job.dataset, job.collate_fn, job.worker_init_fn),
         )
         self._series = self._series_name()
@@ -251,10 +250,8 @@ class Loader:
         if job.world_size > 1:
             return "reseed" if job.kind is Kind.STRIDED else "keep"
         alone = group_size == 1 and os.environ.get("WORLD_SIZE", "1") == "1"
-        alone &= ranks.declared_share(job.dataset, None) is None
-        return (
-            "reseed" if job.seeded and alone and not hasattr(job.dataset, "set_epoch") else "keep"
-        )
+        seeds_itself = hasattr(job.dataset, "set_epoch")
+        return "reseed" if job.seeded and alone and not seeds_itself else "keep"
 
     def _series_name(self) -> object:
         """Name the loaders that would repeat this one's epochs, for want of a seed to differ."""

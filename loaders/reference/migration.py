@@ -25,10 +25,11 @@ def upgrade(state: Mapping[str, Any], job: Job) -> dict[str, Any]:
     # 75b74de wrote none of these three keys.
     delivered = state.get("legacy_batch", state["batch"])
     keeps = check.flag("the state's keep_seeded", state.get("keep_seeded"))
-    rank = state.get("rank", -1 if job.kind is Kind.SHARDED and job.world_size > 1 else None)
+    # Only among shards did the rank say whose samples had been counted.
+    rank = state.get("rank", -1) if job.kind is Kind.SHARDED and job.world_size > 1 else None
     old = {"unsplit": delivered, "reseeded": [] if keeps else None}
-    if keeps and state["checksum"] is not None and rank == job.rank:
-        old["reseeded"] = _find_reseeded(state, job, old)
+    if keeps and state["checksum"] is not None:
+        old["reseeded"] = _find_reseeded(state, replace(job, rank=rank or 0), old)
     seeded = job.seeded or (job.kind is not Kind.MAP and delivered is None and not keeps)
     return dict(state, rank=rank, seeded=seeded, first_epoch=0, starts=[], migrated=old)
 
@@ -48,17 +49,14 @@ def old_job(job: Job, old: Mapping[str, Any]) -> Job:
 def _split(delivered: int, ending: list[Step], full_steps: int) -> list[Step]:
     """75b74de split no batch. One that it delivered stays whole, and no sample changes ranks."""
     own = all(len(ending[0][rank]) > 1 for rank, batch in enumerate(ending[-1]) if not batch)
-    return (
-        ranks.split_last_batches(ending, full_steps) if own and delivered < full_steps else ending
-    )
+    splits = own and delivered < full_steps
+    return ranks.split_last_batches(ending, full_steps) if splits else ending
 
 
 class _OldSeeder(Seeder):
     """Every step was seeded, apart from the held generators that are not in `reseeded`."""
 
-    def __init__(
-        self, reseeded: Any, told_epoch: bool, *owners: object, places: Any = None
-    ) -> None:
+    def __init__(self, reseeded: Any, told_epoch: bool, *owners: object, **_: object) -> None:
         super().__init__(*owners)  # No module's generator was found.
         self.names = set() if reseeded is None else self.held.keys() - set(reseeded)
         self.told_epoch = told_epoch

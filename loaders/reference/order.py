@@ -66,9 +66,7 @@ class Order:
             copied = self._from_sampler(source, position)
         return self._own_batches(self._compared(steps, copied, position.epoch, position.batch))
 
-    def _compared(
-        self, steps: Iterator[Step], copied: Any, epoch: int, first: int
-    ) -> Iterator[Step]:
+    def _compared(self, steps: Iterable[Any], copied: Any, epoch: int, first: int) -> Any:
         for number, step in enumerate(chain(steps, [None]), first):
             if copied is not None and digest(step) != digest(next(copied, None)):
                 raise ranks.differ("two readings of the sampler differ")

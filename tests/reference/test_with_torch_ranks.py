@@ -91,6 +91,22 @@ def test_ranks_that_divide_different_data_are_refused(on_two_ranks, make):
     assert any("another rank has other data at step 0" in each for each in on_two_ranks(make))
 
 
+def test_the_first_ranks_state_resumes_data_that_the_user_divided(on_two_ranks):
+    def make(rank):
+        return Loader(Stream(NUMBERS[rank::2]), 4, world_size=1)
+
+    saver = make(0)
+    next(iter(saver))
+
+    def resumed(rank):
+        loader = make(rank)
+        loader.load_state_dict(saver.state_dict())
+        return loader
+
+    first, second = on_two_ranks(resumed)
+    assert sorted(first + second) == list(NUMBERS[8:])
+
+
 def distributed(rank, dataset=NUMBERS, **options):
     return Loader(dataset, 4, sampler=data.DistributedSampler(dataset, 2, rank, False), **options)
 

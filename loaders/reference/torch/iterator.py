@@ -178,7 +178,7 @@ class TorchIterator(LoaderIterator):
 
     def record(self, task: Task) -> None:
         position = self.position
-        position.rank = self.job.share
+        position.rank = self.job.identity
         if self.checker is not None:
             position.batch += 1
             steps = task.number // len(self._asked) + 1  # Some may have ended in an error.

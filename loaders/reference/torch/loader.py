@@ -191,9 +191,7 @@ class DataLoader(dataloader.DataLoader, Generic[T_co]):  # type: ignore[misc]
             worker_init_fn=init,
             num_workers=self.num_workers,
             fetcher_class=TorchFetcher,
-            rank=setup._rank,
-            world_size=setup._world_size,
-            share=setup._rank,
+            identity=setup._rank,
             # A replay in the caller's process must not rewind the caller's own generators.
             places=Places.search(dataset) if streams and self.num_workers else Places(),
         )
