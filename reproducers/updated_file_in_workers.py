@@ -30,11 +30,11 @@ class Spilled(Numbered):
     def __getitem__(self, index: Any) -> Array:
         size = super().__getitem__(index).nbytes
         with between_threads:
-            spill.seek(int(index) * size)
+            spill.seek(2 * int(index) * size)
             self.race.before_read()
             data = spill.read(size)
             self.race.after_read()
-        return np.frombuffer(data.ljust(size, b"\xff")).copy()
+        return np.frombuffer(data).copy()
 
 
 @reproducer(
@@ -49,5 +49,6 @@ def updated_file_in_workers(backend: Backend) -> None:
     global spill
     dataset = Spilled(Overtaking(readers=backend.workers, patience=2))
     with tempfile.TemporaryFile(buffering=0, dir=scratch()) as spill:
-        spill.write(b"".join(dataset.sample(index).tobytes() for index in range(2)))
+        # Junk follows each sample, or two readers could swap theirs and pass for a reordering.
+        spill.write(np.array([dataset.sample(n) + junk for n in (0, 1) for junk in (0, np.nan)]))
         assert_each_once(backend.loader(dataset, batch_size=1), dataset)
