@@ -35,6 +35,7 @@ LOSES_ALL = {
     ("worker_drops_own_batch", "stream_drop_last_per_worker"),
     ("sampler_keeps_count", "scenario_resumes"),  # An epoch is empty.
     ("https://github.com/meta-pytorch/data/issues/1437", "resume_at_epoch_end"),  # So is this one.
+    ("https://github.com/huggingface/datasets/issues/7447", "persistent_workers_keep_offset"),
     ("broken_pool_skipped", "cancelled_after_worker_died"),  # Nothing follows the first batch.
     ("broken_pool_skipped", "killed_worker"),  # The earlier batches need not have been done.
 }
