@@ -183,9 +183,9 @@ class DataLoaderBackend(Backend):
         return factory(dataset, **options)
 
 
-def accepts(function: Callable[..., Any], name: str) -> bool:
+def accepts(function: Callable[..., Any], *names: str) -> bool:
     try:
-        inspect.signature(function).bind_partial(**{name: None})
+        inspect.signature(function).bind_partial(**dict.fromkeys(names))
     except TypeError:
         return False
     except ValueError:  # Native code may have no signature; the call itself will tell.
@@ -194,6 +194,9 @@ def accepts(function: Callable[..., Any], name: str) -> bool:
 
 
 def require_arguments(function: Callable[..., Any], names: Iterable[str]) -> None:
+    names = list(names)
+    if accepts(function, *names):  # To read a signature for each costs more than a small loader.
+        return
     missing = [name for name in names if not accepts(function, name)]
     if missing:
         raise Unsupported(f"the loader takes no {', '.join(missing)}", lacks=missing)

@@ -117,6 +117,8 @@ class Places(NamedTuple):
             for module in modules:
                 names = _attributes(sys.modules.get(module))
                 file = str(names.get("__file__") or os.__file__)
+                if module != "__main__" and _is_standard(str(names.get("__file__"))):
+                    continue
                 library = module != "__main__" and any(part in file for part in _LIBRARIES)
                 for name, value in list(names.items()):
                     wanted = not library or issubclass(type(value), search.kinds)
@@ -131,6 +133,11 @@ class Places(NamedTuple):
             listed = search.find([_attributes(sys.modules.get(module)).get(name)], _FROM_A_GLOBAL)
             found.update((f"{module}.{name}.{n}", each) for n, each in enumerate(listed))
         return found
+
+
+def _is_standard(file: str) -> bool:
+    """The standard library has thousands of globals, and no generator but `random`'s own."""
+    return file.startswith(os.path.dirname(os.__file__) + os.sep) and "-packages" not in file
 
 
 class Search:
