@@ -25,7 +25,9 @@ from .memory import anonymous_file, consume_file
 
 _F_SETSIG = 10
 _UPDATES = io.FileIO, io.BufferedRandom
-_objects: weakref.WeakSet[Any] = weakref.WeakSet()  # Kept, because a search of the heap is slow.
+# A search of the heap is slow, so we keep what it found, and which files it was for.
+_objects: weakref.WeakSet[Any] = weakref.WeakSet()
+_searched_for: dict[int, tuple[int, int]] = {}
 _ON_CREATING = os.O_NOFOLLOW | os.O_TMPFILE
 
 
@@ -94,15 +96,17 @@ def readable_files() -> dict[int, tuple[int, int, Any]]:
             if stat.S_ISREG(status.st_mode) and flags & os.O_ACCMODE == os.O_RDONLY:
                 files[fd] = (status.st_ino, os.lseek(fd, 0, os.SEEK_CUR), None)
             elif stat.S_ISREG(status.st_mode) and flags & os.O_RDWR and fd > 2:
-                updated[fd] = status.st_ino
+                updated[fd] = status.st_ino, status.st_ctime_ns
     # A file that is open for update needs its object, through which `reopen` can see a write.
-    if updated.keys() - _open_objects().keys():
+    unknown = {fd: updated[fd] for fd in updated.keys() - _open_objects().keys()}
+    if not unknown.items() <= _searched_for.items():
         objects = gc.get_objects()
         _objects.update(compress(objects, map(issubclass, map(type, objects), repeat(_UPDATES))))
+        _searched_for.update(unknown)
     for fd, file in _open_objects().items():
         if fd in updated:
             file.flush()
-            files[fd] = (updated[fd], os.lseek(fd, 0, os.SEEK_CUR), getattr(file, "raw", file))
+            files[fd] = (updated[fd][0], os.lseek(fd, 0, os.SEEK_CUR), getattr(file, "raw", file))
     return files
 
 

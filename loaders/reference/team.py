@@ -259,6 +259,8 @@ class Team:
             self._poll.unregister(worker.channel.socket)
             self.worker_died(worker)
             return False
+        if fd is not None:
+            worker.unpacker.attach(Packed(*Answer(*message[-1]).content).slot or 0, fd)
         for answer in map(Answer._make, message):
             if answer.kind == BROKEN:
                 raise self.courier.unpack(answer.content)
@@ -267,8 +269,6 @@ class Team:
             else:
                 worker.answers.append(answer)
                 worker.unanswered -= 1
-        if fd is not None:
-            worker.unpacker.attach(Packed(*answer.content).slot or 0, fd)
         return True
 
     def worker_died(self, worker: WorkerProcess) -> None:

@@ -29,7 +29,9 @@ def on_line(visit, action):
     seen, reached, pid = set(), [], os.getpid()
 
     def trace(frame, event, _):
-        if os.getpid() != pid or not frame.f_code.co_filename.startswith(FOLDER):
+        file = frame.f_code.co_filename
+        # The search for generators holds nothing to clean up, and is slow when it is traced.
+        if os.getpid() != pid or not file.startswith(FOLDER) or file.endswith("generators.py"):
             return None
         if event == "line" and not reached:
             seen.add((frame.f_code, frame.f_lineno))
