@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from loadercheck import Backend, Leak, reproducer
+from loadercheck.fixtures import allocator
 from loadercheck.fixtures.checks import as_array, assert_each_once
 from loadercheck.fixtures.datasets import Numbered
 from loadercheck.fixtures.readings import RESIDENT, SHARED, of_this_process
@@ -28,6 +29,7 @@ def stack_fields(samples: Any) -> Any:
 
 
 def memory() -> int:
+    allocator.release_free_pages()  # Labels in the heap would otherwise pin the freed images.
     reading = of_this_process()
     return reading[RESIDENT] + reading[SHARED]
 

@@ -41,7 +41,8 @@ def all_shares(backend: Backend, stream: Stream) -> list[int]:
     remedy="Seed the stream's shuffle alike on every rank, or divide it before it shuffles.",
 )
 def rank_streams_disagree(backend: Backend) -> None:
-    require_lazy_streams(backend)
+    # Not in this process, whose ranks would inherit what a library learns of its world's size.
+    run_ranks(lambda rank: require_lazy_streams(backend), world_size=1)
     dataset = Numbered(64)
     assert_numbers(all_shares(backend, Stream(dataset)), range(64))  # No error without the fault.
     try:

@@ -6,6 +6,7 @@ from itertools import combinations, product
 
 import pytest
 
+from loadercheck import Backend, WrongData
 from loadercheck.fixtures.scenarios import Scenario, Step, rules, standing, trials
 from loadercheck.fixtures.scenarios.history import Epoch
 from loadercheck.fixtures.scenarios.player import actions
@@ -143,3 +144,12 @@ def test_a_scenario_reads_as_words_and_pastes_as_code():
         == "16 samples in batches of 4, 2 ranks, shuffle, save after batch 3 of epoch 1"
     )
     assert eval(repr(scenario)) == scenario
+
+
+def test_a_batch_that_is_none_is_not_the_end_of_the_epoch():
+    class YieldsNone(Backend):
+        def make_loader(self, dataset, batch_size):
+            return [None]
+
+    with pytest.raises(WrongData, match="yielded None as batch 1"):
+        trials.play(YieldsNone(0, "fork"), Scenario(2, 4))

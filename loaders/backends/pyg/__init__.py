@@ -10,7 +10,7 @@ from torch_geometric import EdgeIndex
 from torch_geometric.data import Batch, Data
 from torch_geometric.loader import DataLoader
 
-from loadercheck import Backend
+from loadercheck import Backend, Unsupported
 from loadercheck.backend import require_arguments
 from loadercheck.fixtures.checks import as_array
 from loadercheck.fixtures.datasets import Array
@@ -52,6 +52,8 @@ class Adapter(plain.Adapter):
     make_stream = Backend.make_stream
 
     def loader(self, dataset: Any, **options: Any) -> Iterable[Any]:
+        if "collate_fn" in options:
+            raise Unsupported("it puts its own collate_fn in place of ours", lacks="collate_fn")
         # Its signature takes any keyword, and hands it to torch's.
         require_arguments(
             plain.Adapter.loader_class, options.keys() - {"seed", "rank", "world_size"}
