@@ -249,6 +249,12 @@ def test_a_draft_covers_its_failure_and_no_worse_one(tmp_path):
         assert result["as_expected"] == green
 
 
+def test_a_stall_is_known_by_the_first_process_that_has_a_stack():
+    finished = "Process 6 (child of 5), Z (zombie)\nNo Python stack: \n\nProcess 7"
+    [finding] = findings.of_failure("hang", OTHER_STALL.replace("Process 7", finished))
+    assert finding["facts"]["frame"] == "elsewhere.py:flush"
+
+
 def test_an_error_is_known_by_itself_and_not_by_what_was_printed():
     [finding] = findings.of_failure("error", f"{OTHER_ERROR}\n\nOutput:\nValueError: Pool closed")
     assert finding["facts"] == {
