@@ -83,6 +83,13 @@ def is_one_shot(dataset: Any) -> bool:
     return isinstance(dataset, Iterator) and inherited
 
 
+def length_of(source: Any) -> int | None:
+    try:
+        return len(source)
+    except (TypeError, NotImplementedError):
+        return None
+
+
 def saved_state(state: Any, versions: tuple[object, ...], keys: Iterable[str]) -> None:
     if not isinstance(state, Mapping):
         raise TypeError(f"a state is a dict from state_dict(), not {type(state).__name__}")

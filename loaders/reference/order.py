@@ -13,6 +13,7 @@ from typing import Any, Iterable, Iterator, Sequence
 import numpy as np
 
 from . import ranks
+from .arguments import length_of
 from .digest import digest
 from .generators import Places, entropy, global_generators
 from .job import CannotResume, Job, Kind, Position
@@ -49,10 +50,7 @@ class Order:
 
     def says_empty(self) -> bool:
         """Say whether an empty epoch is to be expected, from the length of the source."""
-        try:
-            return not len(self)
-        except (TypeError, NotImplementedError):
-            return False
+        return length_of(self) == 0
 
     def batches(self, position: Position) -> Iterator[Sequence[Any]]:
         """Return the indices of each batch from `position` on."""

@@ -13,6 +13,8 @@ from loadercheck.loaders.reference import Loader
 torch = pytest.importorskip("torch")
 data = pytest.importorskip("torch.utils.data")
 
+from loadercheck.loaders.reference.torch import DataLoader  # noqa: E402
+
 NUMBERS = range(64)
 
 
@@ -105,6 +107,20 @@ def test_the_first_ranks_state_resumes_data_that_the_user_divided(on_two_ranks):
 
     first, second = on_two_ranks(resumed)
     assert sorted(first + second) == list(NUMBERS[8:])
+
+
+@pytest.mark.filterwarnings("ignore:the epoch's data starts again")
+def test_all_ranks_start_again_if_lightnings_state_fits_only_one(on_two_ranks):
+    shares = NUMBERS[:33], NUMBERS[33:]
+
+    def resumed(rank):
+        saver, loader = DataLoader(shares[0], 4), DataLoader(shares[rank], 4)
+        next(iter(saver))
+        loader.load_state_dict({**saver.state_dict(), "rank": 0, "unasked": True})
+        return loader
+
+    outcomes = on_two_ranks(resumed)
+    assert all(list(share) in outcomes for share in shares)
 
 
 def distributed(rank, dataset=NUMBERS, **options):

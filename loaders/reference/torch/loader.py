@@ -51,19 +51,22 @@ class DataLoader(dataloader.DataLoader, Generic[T_co]):  # type: ignore[misc]
     _iterator: _Persistent | None
     _newest: Progress | None = None
     _loaded: Progress | None = None
+    _refusal = ""  # Why a state of Lightning's does not fit this rank. It may fit the others.
 
     def __iter__(self) -> TorchIterator:
         self._check_settings()
         lightning.follow_checkpoints()
-        saved, errors = self._loaded, [""] * ranks.process_group()[1]
-        if saved is None or not (saved.unasked and saved.batch):
-            return self._begin(saved)
-        try:
-            iterator = self._begin(saved)
-        except CannotResume as error:
-            errors[0] = str(error)
+        saved, refusal, self._refusal = self._loaded, self._refusal, ""
+        if not refusal:
+            if saved is None or not (saved.unasked and saved.batch):
+                return self._begin(saved)
+            try:
+                iterator = self._begin(saved)
+            except CannotResume as error:
+                refusal = str(error)
+        errors = [refusal] * ranks.process_group()[1]
         if len(errors) > 1:  # Lightning resumes all the ranks here, and they must stay in step.
-            torch.distributed.all_gather_object(errors, errors[0])
+            torch.distributed.all_gather_object(errors, refusal)
         if not any(errors):
             return iterator
         _warn_of_restart(max(errors))
@@ -117,7 +120,10 @@ class DataLoader(dataloader.DataLoader, Generic[T_co]):  # type: ignore[misc]
         except CannotResume as error:
             if not state_dict.get("unasked"):
                 raise
-            _warn_of_restart(error)
+            if state_dict["batch"]:
+                self._refusal = str(error)
+            else:
+                _warn_of_restart(error)
             return
         # Lightning gives the first rank's state to all, and they may have been seeded apart.
         progress.foreign = progress.rank != ranks.process_group()[0]
@@ -130,7 +136,7 @@ class DataLoader(dataloader.DataLoader, Generic[T_co]):  # type: ignore[misc]
         if not self.check_resume:
             progress.checksums = ()
         progress.reused_workers &= bool(self.persistent_workers)
-        self._loaded, self._iterator = progress, None
+        self._loaded, self._iterator, self._refusal = progress, None, ""
 
     def _check_settings(self) -> None:
         """The checks that torch makes in `iter()`, since these attributes may be assigned to."""
@@ -222,7 +228,7 @@ class DataLoader(dataloader.DataLoader, Generic[T_co]):  # type: ignore[misc]
         """What must be unchanged for a count of batches to mean the same samples."""
         streams = isinstance(self.dataset, IterableDataset)
         return {
-            "length": None if streams else _length(self.dataset),
+            "length": None if streams else check.length_of(self.dataset),
             "batch_size": self.batch_size,
             "drop_last": self.drop_last,
             "num_workers": self.num_workers if streams else None,
@@ -234,13 +240,6 @@ class DataLoader(dataloader.DataLoader, Generic[T_co]):  # type: ignore[misc]
 def _warn_of_restart(error: object) -> None:
     """With torch's loader Lightning would have had no state, and have started the data again."""
     warnings.warn(f"the epoch's data starts again: {error}", RuntimeWarning, stacklevel=3)
-
-
-def _length(sized: Any) -> int | None:
-    try:
-        return len(sized)
-    except (TypeError, NotImplementedError):
-        return None
 
 
 class _Setup(dataloader._BaseDataLoaderIter):  # type: ignore[misc]
