@@ -9,7 +9,7 @@ import sys
 from collections import deque
 from functools import partial
 from hashlib import blake2b
-from itertools import islice
+from itertools import filterfalse, islice
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any, Callable, Dict, Iterable, Iterator, NamedTuple, Sequence, Union
 
@@ -20,7 +20,8 @@ from numpy.random import PCG64, BitGenerator, RandomState
 Named = Dict[Union[int, str], Any]
 _OPAQUE = (str, bytes, int, float, type(None), np.ndarray, np.generic, CodeType, FrameType)
 _FROM_A_GLOBAL = 500  # Objects to visit. A logger or a trainer leads to all that the process has.
-_LIBRARIES = (os.path.dirname(os.__file__), os.path.dirname(__file__), "-packages" + os.sep)
+_STANDARD = os.path.dirname(os.__file__)
+_LIBRARIES = (_STANDARD, os.path.dirname(__file__), "-packages" + os.sep)
 
 
 def entropy(*key: object) -> bytes:
@@ -114,11 +115,9 @@ class Places(NamedTuple):
         held, search.probe = search.find(owners), 64
         for _ in range(3):
             modules, done = search.modules[done:], len(search.modules)
-            for module in modules:
+            for module in filterfalse(_has_no_generator, modules):
                 names = _attributes(sys.modules.get(module))
                 file = str(names.get("__file__") or os.__file__)
-                if module != "__main__" and _is_standard(str(names.get("__file__"))):
-                    continue
                 library = module != "__main__" and any(part in file for part in _LIBRARIES)
                 for name, value in list(names.items()):
                     wanted = not library or issubclass(type(value), search.kinds)
@@ -135,9 +134,12 @@ class Places(NamedTuple):
         return found
 
 
-def _is_standard(file: str) -> bool:
-    """The standard library has thousands of globals, and no generator but `random`'s own."""
-    return file.startswith(os.path.dirname(os.__file__) + os.sep) and "-packages" not in file
+def _has_no_generator(module: str) -> bool:
+    """NumPy and the standard library have thousands of globals, and only the global generators."""
+    if module.partition(".")[0] == "numpy" or module in sys.builtin_module_names:
+        return True
+    file = str(_attributes(sys.modules.get(module)).get("__file__"))
+    return module != "__main__" and file.startswith(_STANDARD + os.sep) and "-packages" not in file
 
 
 class Search:
