@@ -14,6 +14,7 @@ import warnings
 import weakref
 from contextlib import ExitStack, suppress
 from functools import partial
+from importlib import import_module
 from itertools import compress, repeat
 from multiprocessing import reduction
 from typing import Any
@@ -31,7 +32,7 @@ _searched_for: dict[int, tuple[int, int]] = {}
 _ON_CREATING = os.O_NOFOLLOW | os.O_TMPFILE
 
 
-class JobTransfer:
+class JobTransfer(ExitStack):
     """Carries the job. A forked worker inherits it; any other gets a pickle in a file.
 
     multiprocessing would unpickle it before the worker could report an error, and would wait for
@@ -39,32 +40,26 @@ class JobTransfer:
     """
 
     def __init__(self, job: Job | None, file: Any = None) -> None:
+        super().__init__()
         self._job, self._file = job, file
-        self._held = ExitStack()
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Locks and shared values let themselves be pickled only now, while a process is started.
         file = io.BytesIO()
         pickler = _JobPickler(file, pickle.HIGHEST_PROTOCOL)
         # The memo keeps temporaries alive. torch.Generator makes one, and passes its descriptor.
-        self._held.callback(pickler.clear_memo)
+        self.callback(pickler.clear_memo)
         try:
             pickler.dump(self._job)
         except Exception as error:
             add_note(error, "the dataset, collate_fn and worker_init_fn must pickle, unless forked")
             raise
         fd = anonymous_file(file.getvalue())
-        self._held.callback(os.close, fd)
+        self.callback(os.close, fd)
         return JobTransfer, (None, reduction.DupFd(fd))
 
     def open(self) -> Job:
         return self._job or pickle.loads(consume_file(self._file.detach()))
-
-    def __enter__(self) -> JobTransfer:
-        return self
-
-    def __exit__(self, *exc_info: object) -> None:
-        self._held.close()
 
 
 class _JobPickler(reduction.ForkingPickler):
@@ -164,11 +159,6 @@ def die_when_closed(fd: int) -> None:
 
 def start_helpers(method: str) -> None:
     """Start multiprocessing's own processes now. They must not inherit a blocked SIGINT."""
-    if method == "spawn":
-        from multiprocessing import resource_tracker
-
-        resource_tracker.ensure_running()
-    elif method == "forkserver":
-        from multiprocessing import forkserver
-
-        forkserver.ensure_running()
+    helper = {"spawn": "resource_tracker", "forkserver": "forkserver"}.get(method)
+    if helper is not None:
+        import_module(f"multiprocessing.{helper}").ensure_running()

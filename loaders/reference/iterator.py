@@ -88,13 +88,6 @@ class LoaderIterator:
             del error  # Its traceback holds this frame, which would make a cycle.
             raise
 
-    def after_failure(self, failure: str) -> BaseException:
-        """Answer a caller who asks again. A loop that skips every error must still end."""
-        if self._told_of_failure:
-            return StopIteration()
-        self._told_of_failure = True
-        return RuntimeError(f"this iterator cannot continue after {failure}")
-
     def has_room(self) -> bool:
         """Say whether another batch may be asked for ahead of the caller."""
         return len(self.pending) < self.prefetch
@@ -146,8 +139,11 @@ class LoaderIterator:
     def next_batch(self) -> tuple[Any, BaseException | None]:
         """Return a batch, or an error for the caller. What this raises ends the iterator."""
         while not self.position.finished:
+            if self._told_of_failure:  # A loop that skips every error must still end.
+                break
             if self._failure is not None:
-                return None, self.after_failure(self._failure)
+                self._told_of_failure = True
+                return None, RuntimeError(f"this iterator cannot continue after {self._failure}")
             if self.roster.closed:
                 return None, RuntimeError("the loader is closed")
             try:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import copyreg
 import io
+import math
 import os
 import pickle
 import sys
@@ -75,9 +76,7 @@ class Packer:
 
     def allocate(self, shape: tuple[int, ...], dtype: Any) -> Any:
         """Return an empty array in the next batch's slot, which will be sent without a copy."""
-        size = dtype.itemsize
-        for length in shape:
-            size *= length
+        size = dtype.itemsize * math.prod(shape)
         if size < INLINE:
             return np.empty(shape, dtype)
         return np.ndarray(shape, dtype, self._reserve(size))
@@ -110,7 +109,7 @@ class Packer:
             spans.append((start, data.size))
             return False
 
-        pickled = self.dumps(batch, place)
+        pickled = _dumps(batch, place)
         slot, self._used = self._current, 0
         if slot is None or not spans:
             return Packed(pickled, None, spans), None
@@ -119,17 +118,17 @@ class Packer:
         del slot.mappings[:-1]
         return Packed(pickled, slot.number, spans), fd
 
-    def dumps(self, batch: Any, place: Any) -> bytes:
-        file = io.BytesIO()
-        pickler = pickle.Pickler(file, 5, buffer_callback=place)
-        reducers: dict[type, Any] = {**copyreg.dispatch_table, np.ndarray: _reduce_array}
-        torch = sys.modules.get("torch")
-        if hasattr(torch, "Tensor"):
-            reducers[torch.Tensor] = _reduce_tensor  # type: ignore[union-attr]
-            reducers[torch.UntypedStorage] = _reduce_storage  # type: ignore[union-attr]
-        pickler.dispatch_table = reducers
-        pickler.dump(batch)
-        return file.getvalue()
+
+def _dumps(batch: Any, place: Any) -> bytes:
+    file = io.BytesIO()
+    pickler = pickle.Pickler(file, 5, buffer_callback=place)
+    reducers: dict[type, Any] = {**copyreg.dispatch_table, np.ndarray: _reduce_array}
+    torch: Any = sys.modules.get("torch")
+    if hasattr(torch, "Tensor"):
+        reducers.update({torch.Tensor: _reduce_tensor, torch.UntypedStorage: _reduce_storage})
+    pickler.dispatch_table = reducers
+    pickler.dump(batch)
+    return file.getvalue()
 
 
 def _reduce_array(array: Any) -> Any:

@@ -15,7 +15,7 @@ from . import inherit
 from .channel import Channel
 from .errors import Courier, add_note
 from .fetch import Fetcher, Identity, WorkerInfo, name_samples
-from .job import Job, Kind, Signal, Task
+from .job import Job, Kind, Task
 from .memory import keep_freed_memory
 from .transport import Packer
 
@@ -116,7 +116,7 @@ class Worker:
     def answer(self, fetcher: Fetcher, task: Task) -> None:
         self.packer.discard()
         try:
-            batch: Any | Signal = fetcher.fetch(task)
+            batch = fetcher.fetch(task)
         except BaseException as error:
             self.report_error(error)
             return
