@@ -13,6 +13,7 @@ from torch.utils.data import DistributedSampler, RandomSampler, SequentialSample
 from torchdata import nodes
 
 from loadercheck import Backend, Unsupported
+from loadercheck.fixtures.scenarios.traces import Ignoring
 
 from .._mapping import Fetch
 
@@ -30,18 +31,16 @@ def _resume_the_collector() -> None:
         gc.enable()
 
 
-def _ignore_sort_thread_eof(crash: Any) -> None:
+def _is_sort_thread_eof(crash: Any) -> bool:
     """A crash in mid-epoch is still seen, as a hang: no batch gets past that thread."""
     sorting = crash.thread is not None and "_sort_worker" in crash.thread.name
-    if not (sorting and isinstance(crash.exc_value, (OSError, EOFError))):
-        _print_crash(crash)
+    return sorting and isinstance(crash.exc_value, (OSError, EOFError))
 
 
-def _ignore_join_of_own_thread(ignored: Any) -> None:
+def _is_join_of_own_thread(ignored: Any) -> bool:
     """By then the finalizer has told its threads and workers to stop."""
     finalizer = str(getattr(ignored.object, "__module__", ""))
-    if not ("torchdata.nodes" in finalizer and "join current thread" in str(ignored.exc_value)):
-        _print_ignored(ignored)
+    return "torchdata.nodes" in finalizer and "join current thread" in str(ignored.exc_value)
 
 
 # Three faults are intermittent, in any cell, and so have scripts in docs/discoveries/ instead: a
@@ -49,8 +48,8 @@ def _ignore_join_of_own_thread(ignored: Any) -> None:
 # down may race with a tensor on its way.
 os.register_at_fork(before=_pause_the_collector, after_in_child=gc.freeze)
 os.register_at_fork(after_in_parent=_resume_the_collector, after_in_child=_resume_the_collector)
-_print_crash, threading.excepthook = threading.excepthook, _ignore_sort_thread_eof
-_print_ignored, sys.unraisablehook = sys.unraisablehook, _ignore_join_of_own_thread
+threading.excepthook = Ignoring(_is_sort_thread_eof, threading.excepthook)
+sys.unraisablehook = Ignoring(_is_join_of_own_thread, sys.unraisablehook)
 
 
 # A fourth: workers that are forked while the reading thread is inside torch can deadlock. So a
