@@ -50,7 +50,7 @@ def _stall(headline: str, reason: str, output: str) -> dict[str, Any]:
     """Where the first process's main thread stood, where the others did, and what was printed."""
     # A rank that has finished has no stack.
     processes = re.finditer(r"\nProcess \d+ \(.*?(?=\n\nProcess |\Z)", reason, re.S)
-    process = next((found for found in processes if _FRAME.search(found[0])), None)
+    process = next((found for found in processes if "most recent call" in found[0]), None)
     thread = process[0].rpartition("(most recent call first)")[2] if process else ""
     facts = _frames(_FRAME.findall(thread), spinning=headline.startswith("timeout"))
     others = _FRAME.findall(reason[process.end() :]) if process else []
