@@ -85,7 +85,8 @@ def render(
     squares = _squares(page.read_text())
     for path in results:
         run = reading.read(path)
-        squares |= _squares(markdown.render({**run, "cells": whole_squares(run["cells"])}))
+        ran = _squares(markdown.render({**run, "cells": whole_squares(run["cells"])}))
+        squares |= {place: square for place, square in ran.items() if square}
     table = [["reproducer", *(one.name for one in known)], ["---", *[":-:"] * len(known)]]
     for described in sorted(corpus, key=lambda one: one["name"]):
         name = described["name"]
