@@ -12,6 +12,7 @@ from loadercheck.fixtures.scenarios import assert_rule
     report=(
         "https://github.com/ray-project/ray/issues/18266",
         "https://github.com/huggingface/datasets/pull/6582",
+        "https://github.com/huggingface/datasets/pull/7581",
     ),
     kind="samples",
     timeout=30,

@@ -9,7 +9,10 @@ from loadercheck.fixtures.scenarios import assert_rule
 
 
 @reproducer(
-    report="https://github.com/dmlc/dgl/issues/2539",
+    report=(
+        "https://github.com/dmlc/dgl/issues/2539",
+        "https://github.com/huggingface/datasets/pull/8081",
+    ),
     kind="sharding",
     timeout=30,
     memory="1 GiB",

@@ -39,6 +39,12 @@ LOSES_ALL = {
     ("broken_pool_skipped", "cancelled_after_worker_died"),  # Nothing follows the first batch.
     ("broken_pool_skipped", "killed_worker"),  # The earlier batches need not have been done.
 }
+# And so is a rank that gets nothing.
+EMPTIES_A_RANK = (
+    "https://github.com/huggingface/datasets/pull/8081",
+    "scenario_equal_steps",
+    "one rank empty",
+)
 # How many samples the reproducers that are listed ask for. The others ask for 64 or more.
 WANTED = {
     "more_ranks_than_samples": 1,
@@ -126,9 +132,10 @@ def roomy_scenarios(known, workers):
     """With so many samples that no cause which is about an epoch's end can take them all."""
     rule = known.reproducer.removeprefix("scenario_")
     steps = [(Step(), Step(saves=(0, 2, END)), Step("break", 3, saves=(1,)), Step("error"))]
+    variants = (_meeting(dict(known.when).get("variants", "none")),)
     for planned in planned_scenarios(rule):
         for length, these in product((planned.length + 600, 601), [planned.steps, *steps]):
-            scenario = replace(planned, length=length, steps=these)
+            scenario = replace(planned, length=length, steps=these, variants=variants)
             if known.applies_to(scenario, workers):
                 yield scenario
 
@@ -156,8 +163,8 @@ def test_every_built_in_entry_faces_worse_failures_and_explains_none():
                 if not known.objection(finding, "", numbers)
             }
     allowed = {(*place, name) for place in LOSES_ALL for name in ("all lost", "no batches")}
-    assert swallowed - allowed == set()
-    assert {found[:2] for found in swallowed} == LOSES_ALL
+    assert swallowed - allowed == {EMPTIES_A_RANK}
+    assert {found[:2] for found in swallowed & allowed} == LOSES_ALL
 
 
 def test_built_in_entries_bound_a_finding_and_state_each_cause_once():

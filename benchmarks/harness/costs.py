@@ -41,6 +41,15 @@ from loadercheck import reproducer
 def {0}(backend):
     assert backend.workers >= 0
 """
+# They move no bytes, which costs the most: only their stacks show that they get on.
+SIXTEEN_PROCESSES = """
+import multiprocessing, time
+def work():
+    for step in range(170):
+        time.sleep(0.25)
+for _ in range(15):
+    multiprocessing.get_context("fork").Process(target=work).start()
+"""
 
 
 def overhead() -> None:
@@ -79,6 +88,12 @@ def watching() -> None:
     ]
     alone, watched = map(median, zip(*pairs, strict=True))
     print(f"Bare {alone:.2f} s, watched {watched:.2f} s: {watched / alone - 1:+.1%}")
+    with subprocess.Popen([*commands[1][:-1], SIXTEEN_PROCESSES]) as watch:
+        time.sleep(10)
+        before = sum(psutil.Process(watch.pid).cpu_times()[:4])  # With py-spy's.
+        time.sleep(30)
+        share = (sum(psutil.Process(watch.pid).cpu_times()[:4]) - before) / 30
+    print(f"Watching 16 processes takes {share:.1%} of a core")
 
 
 def leaks() -> None:

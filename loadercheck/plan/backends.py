@@ -38,6 +38,7 @@ class Proof:
     fails_on: tuple[Pins, ...]
     passes_on: tuple[Pins, ...]
     workers: int
+    variants: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -150,6 +151,7 @@ def _proof(entry: Table, reproducers: Collection[str]) -> Proof:
             entry.fail(key, str(error))
 
     entry.allow(*Proof.__dataclass_fields__)
+    plain = ("none",) if entry.get("reproducer", str).startswith("scenario_") else ()
     if not entry.texts("fails_on"):
         entry.fail("fails_on", 'a proof needs fails_on = "PACKAGE==VERSION"')
     return Proof(
@@ -157,4 +159,5 @@ def _proof(entry: Table, reproducers: Collection[str]) -> Proof:
         fails_on=releases("fails_on"),
         passes_on=releases("passes_on"),
         workers=entry.get("workers", int, 2),
+        variants=entry.texts("variants") or plain,
     )

@@ -76,7 +76,8 @@ class Cell:
         """
         older = recipes.is_older_than_locked(self.backend, self.pins)
         declared = self.policy.declares_features and self.entry.in_corpus and not older
-        declared &= not self.request.variants  # A few variants may leave a rule nothing to judge.
+        # A few variants may leave a rule nothing to judge.
+        declared &= "none" in (self.request.variants or ["none"])
         return self.backend.lacks if declared else None
 
     @property

@@ -136,6 +136,7 @@ def _proof_cells(template: Cell) -> Iterator[Cell]:
         if proof.reproducer == template.entry.name:
             for pins in (*proof.fails_on, *proof.passes_on):
                 exact = replace(request, pins=pins, workers=(proof.workers,), start_methods=())
+                exact = replace(exact, variants=proof.variants)
                 for cell in _cells(replace(template, request=exact)):
                     yield replace(cell, proves="fails" if pins in proof.fails_on else "passes")
 

@@ -65,6 +65,8 @@ def narrowed(cell: Cell, record: Record) -> tuple[Cell, Record]:
         twin = cell.known if cell.policy.runs_twin else ()
         return replace(cell, known=twin), _showing(record, new)
     stale = _stale(entries, outcomes, cell.workers)
+    if "none" not in (cell.request.variants or ["none"]):  # The plain scenarios were left out.
+        stale = tuple(known for known in stale if "variants" in dict(known.when))
     shown = stale
     if failed:
         shown = _explaining(entries, failed[0].findings[0], failed[0], cell.workers)

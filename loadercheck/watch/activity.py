@@ -33,6 +33,7 @@ class Activity:
         self.computing = False  # The main thread is.
         self.starved = 0.0  # Seconds since the last look in which it waited for a core.
         self.sampled_at = now
+        self.has_moved = False  # Its last stack was its first, or differed from the one before.
         self._now = self._woke_at = self._advanced_at = self._helped_at = now
         self._main, self._others = Stillness(), Stillness()
         self._main_still = 0.0
@@ -79,7 +80,8 @@ class Activity:
         if own and self.computing:  # A loop that polls goes in and out of the library's frames.
             place = place[own[0] :]
         self.sampled_at = self._now
-        if place != self._place or not place:
+        self.has_moved = bool(place) and place != self._place
+        if self.has_moved or not place:
             if self._place:
                 self._advanced_at = self._now
             self._place, self._in_place_since = place, self._now

@@ -20,7 +20,8 @@ from .trends import Series, Trends
 ORPHAN_SECONDS = 7  # torch's workers take 5 s to notice that their parent has gone.
 _QUIET_AT_TIMEOUT = 30
 _TICKS = (0.2, 1.0)
-_SHARE_OF_A_CORE = 1 / 120  # For each of looking, PSS, and stacks.
+_SHARE_OF_A_CORE = 1 / 120  # For looking.
+_SMALL_SHARE = 1 / 400  # For each of PSS, single stacks and snapshots.
 
 Ending = Literal["ended", "deadlock", "timeout", "over-budget", "left"]
 
@@ -65,9 +66,9 @@ class Observer:
         self.timeout, self.limit = timeout or float("inf"), limit or 2**62
         self.seen = Observation(attached=not job.ours, limit_bytes=limit or 0)
         self.clock, self.trends, self.memory = Stopwatch(longest_gap=5), Trends(), Memory()
-        self.memory.share_of_a_core = _SHARE_OF_A_CORE
+        self.memory.share_of_a_core = _SMALL_SHARE
         self.activities: dict[int, Activity] = {}
-        self._suspects: set[int] = set()
+        self._blocked: set[int] = set()
         self._next_look = self._next_stack = self._next_snapshot = 0.0
         self._told = False
 
@@ -142,42 +143,47 @@ class Observer:
             if activity.silent > 2 and activity.unwoken < 1
         ]
         if silent and now >= self._next_stack:
-            activity = min(
-                silent, key=lambda activity: (not activity.computing, activity.sampled_at)
-            )
+            # One that is seen to move shows that the job gets on, so we stay with it.
+            activity = min(silent, key=lambda each: (not each.has_moved, each.sampled_at))
             cpu = _cpu_of_py_spy()
             activity.stands_at(stacks.of(activity.pid).threads.get(str(activity.pid), ()))
-            self._next_stack = now + max((_cpu_of_py_spy() - cpu) / _SHARE_OF_A_CORE, 2)
+            self._next_stack = now + max((_cpu_of_py_spy() - cpu) / _SMALL_SHARE, 2)
 
-    def _find_suspects(self, least: float) -> set[int]:
-        """Main threads that have not got on, and have no child or one that has not either."""
-        waiting = {pid for pid, activity in self.activities.items() if activity.waiting >= least}
-        parents = {self.activities[pid].parent for pid in waiting}
-        return waiting & (parents | {self.job.root})
+    def _has_suspect(self) -> bool:
+        """Whether a main thread has not got on, and may be waiting for children that have not."""
+        least = STALL_SECONDS
+        for pid, activity in self.activities.items():
+            children = [child for child in self.activities.values() if child.parent == pid]
+            held_up = any(min(child.waiting, child.unwoken) >= least for child in children)
+            held_up |= all(child.waiting >= least for child in children)
+            if activity.waiting >= least and (children or pid == self.job.root) and held_up:
+                return True
+        return False
 
     def _examine(self, now: float) -> Stall | None:
-        """A snapshot is costly. Take one at a new suspicion, and otherwise as the budget allows."""
+        """A snapshot is costly. Take one when a thread has blocked, or as the budget allows."""
         suspects = {
             pid for pid, activity in self.activities.items() if activity.waiting >= STALL_SECONDS
         }
         stall = self.seen.stall
         if stall and not suspects.issuperset(waiter.pid for waiter in stall.waiters):
             self.seen.stall, self._told = None, False
-        is_new, self._suspects = bool(suspects - self._suspects), suspects
+        blocked = {pid for pid in suspects if self.activities[pid].unwoken >= STALL_SECONDS}
+        is_new, self._blocked = bool(blocked - self._blocked), blocked
         if is_new:
             self._next_snapshot = min(self._next_snapshot, now + 2)  # Its peers are close behind.
-        if now >= self._next_snapshot and self._find_suspects(STALL_SECONDS):
+        if now >= self._next_snapshot and self._has_suspect():
             cpu = _cpu_of_py_spy() + time.process_time()
-            self.seen.stall = stalls.find(snapshot.take(self.job, self.activities))
+            stall = self.seen.stall = stalls.find(snapshot.take(self.job, self.activities))
             cost = _cpu_of_py_spy() + time.process_time() - cpu
-            self._next_snapshot = now + max(cost / _SHARE_OF_A_CORE, 3)
+            # A new stall may turn out to be a deadlock, once its peers have waited as long.
+            is_new = bool(stall and stall.blocked and stall.seconds < 2 * STALL_SECONDS)
+            self._next_snapshot = now + (3 if is_new else max(cost / _SMALL_SHARE, 3))
         return self.seen.stall
 
     def _at_timeout(self, now: float) -> Ending | None:
         """A job that is blocked gets the seconds that it takes to tell a hang from a pause."""
-        stall = None
-        if self._find_suspects(now - self.timeout):
-            stall = stalls.find(snapshot.take(self.job, self.activities), now - self.timeout)
+        stall = stalls.find(snapshot.take(self.job, self.activities), now - self.timeout)
         self.seen.stall = None
         if stall and stall.blocked and stall.seconds < STALL_SECONDS:
             self._next_look = self.clock.seconds() + 1

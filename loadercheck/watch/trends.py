@@ -17,7 +17,7 @@ COPIED = "memory copied from its parent"
 SHORTEST_SECONDS = 4  # A process that lives for less is all start-up.
 _IMPORT_SECONDS, _LARGE_IMPORT = 0.6, 1 << 20
 _MOST_POINTS, _MOST_ENDED = 128, 64
-_SHARE_OF_A_CORE = 1 / 200  # For reading private pages, which takes milliseconds a process.
+_SHARE_OF_A_CORE = 1 / 250  # For reading private pages, which takes milliseconds a process.
 
 
 class Series(TypedDict):

@@ -11,10 +11,12 @@ from loadercheck import Backend, DataLoaderBackend
 
 from .. import torch
 from .._launched import require_launched_as
+from . import variants
 
 
 class Adapter(torch.Adapter):
     needs_real_ranks = True
+    variants = variants
 
     def make_loader(
         self,
@@ -27,9 +29,9 @@ class Adapter(torch.Adapter):
         require_launched_as(rank, world_size)
         settings: dict[str, Any] = {"cpu": True}
         if find_spec("torchdata"):  # The oldest releases have no use for it.
-            settings["dataloader_config"] = accelerate.DataLoaderConfiguration(
-                use_stateful_dataloader=True
-            )
+            stateful = {"use_stateful_dataloader": True}
+            chosen = self.vary("configuration", stateful, options=options, ranks=world_size)
+            settings["dataloader_config"] = accelerate.DataLoaderConfiguration(**chosen)
         accelerator = accelerate.Accelerator(**settings)
         if seed is not None:
             accelerate.utils.set_seed(seed)

@@ -23,6 +23,7 @@ from loadercheck.fixtures.stored import Lookup, stored
 from loadercheck.fixtures.sync import scratch
 
 from .._iterable import require_iterable_options
+from . import variants
 
 
 class SampleOfRow(Lookup):
@@ -37,6 +38,7 @@ def _write(folder: Path, shards: list[range]) -> None:
 
 class Adapter(Backend):
     always_seeded = True
+    variants = variants
 
     def make_loader(
         self,
@@ -52,12 +54,19 @@ class Adapter(Backend):
         # The releases that only make_stream runs on do not have this.
         from datasets.distributed import split_dataset_by_node
 
-        rows = _sharded(self._table(len(dataset)), shards or max(self.workers, 1) * world_size)
+        shards = min(shards or max(self.workers, 1) * world_size, len(dataset))
+        rows = _sharded(self._table(len(dataset)), shards)
+        rows = self.vary("rows", self.vary("source", rows, length=len(dataset), shards=shards))
         if shuffle:
-            rows = rows.shuffle(seed=self.seed if seed is None else seed)
+            seed = self.seed if seed is None else seed
+            rows = self.vary("shuffled", rows.shuffle(seed=seed), rows=rows, seed=seed)
         if world_size > 1:
-            rows = split_dataset_by_node(rows, rank, world_size)
-        return self._loader(rows.map(SampleOfRow(dataset, "index")), collate_fn, **options)
+            share = split_dataset_by_node(rows, rank, world_size)
+            rows = self.vary("share", share, rows=rows, rank=rank, world_size=world_size)
+        lookup = SampleOfRow(dataset, "index")
+        if self.is_varied:  # A last `map` would turn off the Arrow path of all that comes before.
+            return self._loader(rows, collate_fn, lookup, **options)
+        return self._loader(rows.map(lookup), collate_fn, **options)
 
     def make_mix(
         self,
@@ -120,11 +129,17 @@ class Adapter(Backend):
     def _table(self, length: int) -> Any:
         return datasets.load_from_disk(str(stored(_write, length)))
 
-    def _loader(self, rows: Any, collate: Callable[[Any], Any], **options: Any) -> Iterable[Any]:
+    def _loader(
+        self,
+        rows: Any,
+        collate: Callable[[Any], Any],
+        lookup: Callable[[Any], Any] = dict,
+        **options: Any,
+    ) -> Iterable[Any]:
         require_iterable_options(options)
         loader: Iterable[Any] = _loader_class()(
             rows,
-            collate_fn=partial(_samples, collate_fn=collate),
+            collate_fn=partial(_samples, lookup=lookup, collate_fn=collate),
             num_workers=self.workers,
             multiprocessing_context=self.start_method if self.workers else None,
             **options,
@@ -142,5 +157,7 @@ def _loader_class() -> Any:
     return import_module("torchdata.stateful_dataloader").StatefulDataLoader
 
 
-def _samples(rows: list[dict[str, Any]], collate_fn: Callable[[Any], Any]) -> Any:
-    return collate_fn([row["sample"] for row in rows])
+def _samples(
+    rows: list[dict[str, Any]], lookup: Callable[[Any], Any], collate_fn: Callable[[Any], Any]
+) -> Any:
+    return collate_fn([lookup(row)["sample"] for row in rows])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any, Iterable, Sequence
 from unittest.mock import patch
@@ -16,6 +17,7 @@ from loadercheck.fixtures.stored import Lookup, stored
 
 from .._iterable import require_iterable_options
 from .._launched import require_launched_as
+from . import variants
 
 # Some releases ask the internet for a newer one, with no setting to stop that.
 if helpers := sys.modules.get("litdata.helpers"):
@@ -36,8 +38,8 @@ def _write(folder: Path, shards: list[range]) -> None:
 
 
 class Samples(StreamingDataset):  # type: ignore[misc]
-    def __init__(self, dataset: Any, shards: int, **options: Any) -> None:
-        super().__init__(str(stored(_write, len(dataset), shards)), **options)
+    def __init__(self, dataset: Any, **settings: Any) -> None:
+        super().__init__(**settings)
         self.lookup = Lookup(dataset)
 
     def __getitem__(self, index: Any) -> Any:
@@ -46,6 +48,7 @@ class Samples(StreamingDataset):  # type: ignore[misc]
 
 class Adapter(Backend):
     always_seeded = needs_real_ranks = True
+    variants = variants
 
     def make_loader(
         self,
@@ -57,8 +60,8 @@ class Adapter(Backend):
         **options: Any,
     ) -> Iterable[Any]:
         require_launched_as(rank, world_size)
-        samples = Samples(dataset, shards or max(self.workers, 1) * world_size, **_seeded(seed))
-        return self._loader(samples, **options)
+        samples = partial(self._samples, dataset, shards or max(self.workers, 1) * world_size, seed)
+        return self._loader(self.vary("samples", samples(), another=samples), **options)
 
     def make_mix(
         self,
@@ -67,9 +70,13 @@ class Adapter(Backend):
         shuffle: bool = False,
         seed: int | None = None,
     ) -> Iterable[Any]:
-        each = [Samples(source, max(self.workers, 1), **_seeded(seed)) for source in sources]
+        each = [self._samples(source, max(self.workers, 1), seed) for source in sources]
         mixed = CombinedStreamingDataset(each, **_seeded(seed))
         return self._loader(mixed, batch_size=batch_size, shuffle=shuffle)
+
+    def _samples(self, dataset: Any, shards: int, seed: int | None) -> Samples:
+        settings = {"input_dir": str(stored(_write, len(dataset), shards)), **_seeded(seed)}
+        return Samples(dataset, **self.vary("settings", settings))
 
     def _loader(self, samples: Any, **options: Any) -> Iterable[Any]:
         require_iterable_options(options)

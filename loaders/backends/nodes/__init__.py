@@ -16,6 +16,7 @@ from loadercheck import Backend, Unsupported
 from loadercheck.fixtures.scenarios.traces import Ignoring
 
 from .._mapping import Fetch
+from . import variants
 
 _forking = threading.local()
 
@@ -63,6 +64,8 @@ class DrawnAtOnce(RandomSampler):  # type: ignore[misc]
 
 
 class Adapter(Backend):
+    variants = variants
+
     def make_loader(
         self,
         dataset: Any,
@@ -103,13 +106,9 @@ class Adapter(Backend):
         return self._mapped(lists, default_collate, prefetch_factor)
 
     def _mapped(self, source: Any, function: Any, prefetch_factor: int) -> Iterable[Any]:
-        node = nodes.ParallelMapper(
-            source,
-            function,
-            self.workers,
-            method="process",
-            multiprocessing_context=self.start_method,
-        )
+        settings = {"method": "process", "multiprocessing_context": self.start_method}
+        source, settings = self.vary("source", source), self.vary("mapper", settings)
+        node = nodes.ParallelMapper(source, function, self.workers, **settings)
         if self.workers:
             node = nodes.Prefetcher(node, prefetch_factor * self.workers)
         loader: Iterable[Any] = nodes.Loader(node)

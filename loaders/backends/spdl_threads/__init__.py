@@ -12,8 +12,12 @@ from spdl.source.utils import embed_shuffle
 
 from loadercheck import Backend, Unsupported
 
+from . import variants
+
 
 class Adapter(Backend):
+    variants = variants
+
     def make_loader(
         self,
         dataset: Any,
@@ -28,7 +32,7 @@ class Adapter(Backend):
         sampler: Iterable[int] | None = None,
         prefetch_factor: int | None = None,
     ) -> Iterable[Any]:
-        self._require_workers()
+        self.require_workers()
         shard = {"rank": rank, "world_size": world_size}
         if sampler is not None:
             if world_size > 1:
@@ -40,7 +44,7 @@ class Adapter(Backend):
         else:
             indices = DistributedDeterministicSampler(len(dataset), **shard)
         return self._loader(
-            indices,
+            self.vary("indices", indices),
             preprocessor=dataset.__getitem__,
             batch_size=batch_size,
             drop_last=drop_last,
@@ -54,7 +58,7 @@ class Adapter(Backend):
     def make_stream(
         self, samples: Iterable[Any], batch_size: int = 1, drop_last: bool = False
     ) -> Iterable[Any]:
-        self._require_workers()
+        self.require_workers()
         return self._loader(
             samples, batch_size=batch_size, drop_last=drop_last, aggregator=np.stack
         )
@@ -63,6 +67,6 @@ class Adapter(Backend):
         loader: Iterable[Any] = DataLoader(source, num_threads=self.workers, **options)
         return loader
 
-    def _require_workers(self) -> None:
+    def require_workers(self) -> None:
         if not self.workers:
             raise Unsupported("SPDL always loads in a worker", lacks="zero_workers")

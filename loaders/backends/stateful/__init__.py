@@ -6,8 +6,10 @@ from torchdata.stateful_dataloader import StatefulDataLoader
 from torchdata.stateful_dataloader.sampler import StatefulDistributedSampler
 
 from .. import torch
+from . import variants
 
 
 class Adapter(torch.Adapter):
+    variants = variants
     loader_class = StatefulDataLoader
     sampler_class = StatefulDistributedSampler

@@ -11,6 +11,7 @@ from torch.utils.data import DataLoader, DistributedSampler, IterableDataset, ge
 from loadercheck import DataLoaderBackend, Unsupported
 
 from .._divided import Divided
+from . import variants
 
 # Otherwise each forkserver worker of each epoch imports torch, which is most of such a cell's time.
 multiprocessing.set_forkserver_preload(["torch"])
@@ -25,6 +26,7 @@ class Samples(IterableDataset):  # type: ignore[misc]
 
 
 class Adapter(DataLoaderBackend):
+    variants = variants
     loader_class = DataLoader
     sampler_class = DistributedSampler
 
@@ -45,10 +47,14 @@ class Adapter(DataLoaderBackend):
                 )
             shuffle = options.pop("shuffle", False)
             options["sampler"] = self.sampler_class(dataset, world_size, rank, shuffle, seed or 0)
+        elif options.get("shuffle"):
+            order = {"shuffle": options.pop("shuffle")}
+            about = {"dataset": dataset, "generator": options.get("generator")}
+            options.update(self.vary("shuffle", order, **about))
         return super().make_loader(dataset, **options)
 
     def make_stream(self, samples: Iterable[Any], **options: Any) -> Iterable[Any]:
-        return self.make_loader(Samples(samples), **options)
+        return self.make_loader(self.vary("stream", Samples(samples)), **options)
 
     def divided_stream(self, samples: Iterable[Any], **options: Any) -> Iterable[Any]:
         return self.stream(Divided(samples, get_worker_info), **options)

@@ -1,0 +1,47 @@
+"""The options of `ParallelMapper` and `Prefetcher`, and the other nodes.
+
+Left out: `PinMemory`, which needs a GPU, and criteria that stop a mix early or never.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from torchdata import nodes
+
+from loadercheck import variant
+
+
+@variant("mapper", holds_resources=True, without=["fresh_draws"])
+def threads(settings: dict[str, Any]) -> dict[str, Any]:
+    return {"method": "thread"}
+
+
+@variant("mapper", without=["seeded_order", "resumes"])
+def out_of_order(settings: dict[str, Any]) -> dict[str, Any]:
+    return {**settings, "in_order": False}
+
+
+@variant("mapper")
+def prebatch(settings: dict[str, Any]) -> dict[str, Any]:
+    return {**settings, "prebatch": 3}
+
+
+@variant("mapper")
+def rare_snapshots(settings: dict[str, Any]) -> dict[str, Any]:
+    return {**settings, "snapshot_frequency": 3}
+
+
+@variant("source")
+def batch_then_unbatch(source: Any) -> Any:
+    return nodes.Unbatcher(nodes.Batcher(source, 3, drop_last=False))
+
+
+@variant("source", holds_resources=True)
+def prefetch_with_rare_snapshots(source: Any) -> Any:
+    return nodes.Prefetcher(source, 4, snapshot_frequency=3)
+
+
+@variant("source")
+def weighted_sampler(source: Any) -> Any:
+    return nodes.MultiNodeWeightedSampler({"a": source}, {"a": 1.0}, "ALL_DATASETS_EXHAUSTED")

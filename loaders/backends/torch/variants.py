@@ -1,0 +1,54 @@
+"""torch's dataset wrappers, samplers and DataPipes, and the options of its loader.
+
+Left out: pinned memory, which needs a GPU, and samplers that draw with replacement.
+"""
+
+from __future__ import annotations
+
+from typing import Any, Callable, Iterable
+
+import torch
+from torch.utils import data
+
+from loadercheck import variant
+
+Make = Callable[..., Iterable[Any]]
+INDEXED = {"order": ("plain", "shuffle")}
+SHUFFLED_ALONE = {"order": "shuffle", "ranks": 1}
+
+
+@variant("dataset", settings=INDEXED)
+def split_then_concatenate(dataset: Any) -> Any:
+    sizes = [len(dataset) // 2, len(dataset) - len(dataset) // 2]
+    return data.ConcatDataset(data.random_split(dataset, sizes, torch.Generator().manual_seed(0)))
+
+
+@variant("dataset", model="first_20", settings=INDEXED)
+def subset(dataset: Any) -> Any:
+    return data.Subset(dataset, range(min(len(dataset), 20)))
+
+
+@variant("shuffle", settings=SHUFFLED_ALONE, alone=True)
+def weighted_sampler(order: dict[str, Any], dataset: Any, generator: Any) -> dict[str, Any]:
+    weights = [1 + index % 3 for index in range(len(dataset))]
+    return {"sampler": data.WeightedRandomSampler(weights, len(dataset), False, generator)}
+
+
+@variant("shuffle", settings=SHUFFLED_ALONE, alone=True)
+def subset_sampler(order: dict[str, Any], dataset: Any, generator: Any) -> dict[str, Any]:
+    return {"sampler": data.SubsetRandomSampler(range(len(dataset)), generator)}
+
+
+@variant("options", without=["seeded_order", "resumes"])
+def out_of_order(options: dict[str, Any]) -> dict[str, Any]:
+    return {**options, "in_order": False}
+
+
+@variant("make_loader", settings={**INDEXED, "ranks": 1}, without=["resumes"], alone=True)
+def datapipe(make: Make) -> Make:
+    def make_loader(dataset: Any, **options: Any) -> Iterable[Any]:
+        indices = data.datapipes.iter.IterableWrapper(range(len(dataset)))
+        pipe = indices.shuffle().set_shuffle(options.get("shuffle", False)).sharding_filter()
+        return make(pipe.map(dataset.__getitem__), **options)
+
+    return make_loader
