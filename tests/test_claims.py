@@ -37,9 +37,7 @@ def test_a_twins_hang_is_known_by_a_frame_or_a_message():
     ids=lambda cell: cell.id,
 )
 def test_a_proof_is_of_a_linked_report(cell):
-    holding = [entry for entry in cell.known if entry.holds_for(dict(cell.pins))]
-    # In a cell of scenarios, entries for every release stand beside the one for this release.
-    known = next((entry for entry in holding if entry.versions), holding[0])
+    known = cell.proved
     assert known.upstream != "documented"
     assert known.url in (cell.entry.reproducer.reports or [""])
 

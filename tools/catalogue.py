@@ -3,6 +3,7 @@
 Results files may be named: their squares replace those of the matrix.
 """
 
+import ast
 import sys
 from collections import Counter
 from pathlib import Path
@@ -51,10 +52,7 @@ def link(url: str) -> str:
 def proved_reports() -> set[tuple[str, str]]:
     """Each reproducer with the report that the known failure of one of its proofs cites."""
     failing = [cell for cell in plan(Request(prove=True)) if cell.proves == "fails"]
-    return {
-        (cell.entry.name, next(k.url for k in cell.known if k.holds_for(dict(cell.pins))))
-        for cell in failing
-    }
+    return {(cell.entry.name, cell.proved.url) for cell in failing}
 
 
 def reports(described: dict[str, Any], proved: set[tuple[str, str]]) -> str:
@@ -107,7 +105,33 @@ def render(corpus: list[dict[str, Any]], known: list[BackendInfo]) -> str:
                 ]
                 lines.append(f"| {' | '.join(row)} |")
         lines.append("")
-    return "\n".join(lines)
+    return "\n".join([*lines, *variants(known), ""])
+
+
+def variants(known: list[BackendInfo]) -> list[str]:
+    """Read from the source, since importing a backend needs its library."""
+    lines = [
+        "## Variants\n",
+        "| Backend | [Variants](scenarios.md#variants) | Left out |",
+        "|---|---|---|",
+    ]
+    without = []
+    for backend in known:
+        path = backends.FOLDER / backend.name / "variants.py"
+        if not path.exists():
+            without += [f"`{backend.name}`"] if backend.package else []
+            continue
+        module = ast.parse(path.read_text())
+        names = []
+        for node in module.body:
+            if isinstance(node, ast.FunctionDef) and node.decorator_list:
+                names.append(node.name)
+            elif isinstance(node, ast.ImportFrom) and str(node.module).endswith(".variants"):
+                names += [alias.name for alias in node.names]
+        left_out = " ".join((ast.get_docstring(module) or "").partition("Left out:")[2].split())
+        link = f"[{backend.name}](../loaders/backends/{backend.name}/variants.py)"
+        lines.append(f"| {link} | {', '.join(f'`{name}`' for name in names)} | {left_out} |")
+    return [*lines, f"\nThese run only their default pipeline: {', '.join(without)}."]
 
 
 def pages(results: list[Path]) -> dict[str, str]:

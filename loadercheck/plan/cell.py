@@ -81,6 +81,12 @@ class Cell:
         return self.backend.lacks if declared else None
 
     @property
+    def proved(self) -> Known:
+        """For a proof's failing release: its own entry, before those that hold for any."""
+        holding = [known for known in self.known if known.holds_for(dict(self.pins))]
+        return next((known for known in holding if known.versions), holding[0])
+
+    @property
     def recipe(self) -> Recipe:
         needs, pins = self.entry.reproducer.needs, self.pins
         if self.policy.own_interpreter:

@@ -1,4 +1,7 @@
-"""What bears on the state of a `StatefulDataLoader`: snapshots, samplers and stateful streams."""
+"""What bears on the state of a `StatefulDataLoader`: snapshots, samplers and stateful streams.
+
+Left out: pinned memory, which needs a GPU.
+"""
 
 from __future__ import annotations
 
