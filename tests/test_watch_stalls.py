@@ -9,6 +9,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import psutil
 import pytest
 
 from loadercheck.watch import advice, stalls
@@ -95,8 +96,10 @@ def test_a_running_job_is_examined_and_left_running(tmp_path, job, options, said
     with start(tmp_path, *JOB, job) as running:
         process = start(tmp_path, *HASTY, f"--pid={running.pid}", *options)
         report = process.communicate()[1]
-        assert running.poll() is None
-        running.send_signal(signal.SIGINT)
+        was_running = running.poll() is None
+        for member in [*psutil.Process(running.pid).children(), running]:
+            member.kill()
+    assert was_running
     assert (process.returncode, said in report) == (1, True), report
 
 

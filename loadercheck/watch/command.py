@@ -18,6 +18,7 @@ from ..plan.options import Request, spell
 from ..report.text import printable
 from ..run.results import CellResult, cell_of, storable
 from ..supervisor.record import Record
+from ..supervisor.tree import kill
 from ..usage import UsageError
 from . import stopping, symptoms
 from .events import BOOT, Events
@@ -25,6 +26,7 @@ from .findings import Finding
 from .job import Attached, Started
 from .observer import Observation, Observer
 from .signals import Relay
+from .stalls import is_dead
 
 
 def say(text: str) -> None:
@@ -88,10 +90,7 @@ class Watched:
                 on_start()
                 observer.follow(relay.pause)
                 if seen.ending != "ended":
-                    deadlocked = bool(seen.stall and seen.stall.hopeless)
-                    if deadlocked:
-                        say("The job is deadlocked, and is being stopped. The report follows.")
-                    seen.killed = stopping.stop(job, events, deadlocked, seen.interrupted, say)
+                    _stop(job, events, seen)
             except Exception as error:  # A failure of ours never ends the job.
                 seen.failure = f"{type(error).__name__}: {error}"
                 say(f"Watching has failed, and the job goes on without it. {seen.failure}")
@@ -126,6 +125,16 @@ class Watched:
             }
         )
         return cell
+
+
+def _stop(job: Started, events: Events, seen: Observation) -> None:
+    deadlock = seen.stall if seen.stall and seen.stall.hopeless else None
+    if deadlock:
+        say("The job is deadlocked, and is being stopped. The report follows.")
+    dead = {waiter.pid for waiter in deadlock.waiters if is_dead(waiter)} if deadlock else set()
+    workers = [member for member in job.members if member.pid in dead - {job.root}]
+    seen.killed = stopping.stop(job, events, bool(deadlock), seen.interrupted, say)
+    kill(workers)  # They would never notice that their parent has gone.
 
 
 def _variables(request: Request) -> dict[str, str]:
