@@ -32,6 +32,8 @@ class Backend:
     always_seeded = False
     # Whether it learns its rank from its process, so that each rank needs one of its own.
     needs_real_ranks = False
+    # Whether a sample's error ends the whole job, as in a trainer, so that no epoch follows it.
+    stops_at_error = False
     # The functions with `@variant`, in a list or a module. A subclass does not inherit them.
     variants: Any = ()
     _chosen: tuple[Variant, ...] = ()

@@ -9,7 +9,7 @@ from typing import NoReturn
 from .. import __version__
 from ..report.text import printable
 from ..usage import UsageError, unknown
-from . import bisect, cache, explore, listing, new, prove, report, run, watch
+from . import bisect, cache, compare, explore, export, listing, new, prove, report, run, watch
 
 __all__ = ["main"]
 
@@ -19,7 +19,9 @@ _COMMANDS = {
     "explore": explore,
     "list": listing,
     "prove": prove,
+    "compare": compare,
     "bisect": bisect,
+    "export": export,
     "new": new,
     "report": report,
     "cache": cache,

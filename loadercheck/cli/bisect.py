@@ -10,6 +10,7 @@ from ..environments import index
 from ..environments.build import name_of
 from ..plan import backends, catalogue, matrix, options, recipes
 from ..plan.options import Request
+from ..report import failures
 from ..report.text import printable
 from ..run import bisection, execute, preflight
 from ..run.results import CellResult
@@ -17,7 +18,7 @@ from ..usage import UsageError, unknown
 from ..verdicts import FAILURES
 from . import watch
 
-_FLAGS = ("--backend", "--pin", "--start-method", "--seed", "--reproducers")
+_FLAGS = ("--backend", "--pin", "--start-method", "--variant", "--seed", "--reproducers")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,36 +44,28 @@ def main(arguments: argparse.Namespace) -> int:
     steps = math.ceil(math.log2(len(releases) - 1))
     print(f"{len(releases) - 2} releases lie between {bad} and {good}: about {steps} to try")
 
-    def attempt(version: Version) -> CellResult:
-        if arguments.command:
-            print(f"Trying {package} {version}", flush=True)
-            job = watch.watched(arguments, _pinned(request, package, version))
-            seen, found = job.run()
-            if seen.interrupted:
-                raise KeyboardInterrupt
-            result = job.result(seen, found)
-        else:
-            cell = matrix.plan(_pinned(request, package, version))[0]
-            result = execute.execute(cell, execute.prepare(cell))
-        said = result["headline"][:160] * (result["verdict"] != "pass")
-        print(printable(f"{package} {version}: {result['verdict']}  {said}".strip()), flush=True)
-        return result
-
     what = arguments.name or "the command"
-    if attempt(releases[0])["verdict"] not in FAILURES:
+    first = _attempt(arguments, request, package, releases[0])
+    if first["verdict"] not in FAILURES:
         print(f"{package} {bad} was given as bad, and does not fail {what}")
         return 1
-    if attempt(releases[-1])["verdict"] != "pass":
+    last = _attempt(arguments, request, package, releases[-1])
+    fixed = failures.between([(first, last)]).fixed if first["failed_scenarios"] else []
+    followed = fixed[0][0] if fixed else None
+    if followed and followed.scenario:  # The others may fail on every release.
+        print(printable(f"following one scenario: {followed}"))
+        request = replace(request, variants=followed.scenario.variants or ("none",))
+    elif last["verdict"] != "pass":
         print(f"{package} {good} was given as good, and does not pass {what}")
         return 1
     skipped: list[Version] = []
 
     def is_bad(version: Version) -> bool | None:
-        verdict = attempt(version)["verdict"]
-        if verdict == "pass" or verdict in FAILURES:
-            return verdict != "pass"
-        skipped.append(version)
-        return None
+        result = _attempt(arguments, request, package, version, followed)
+        if not failures.was_judged(result, followed and followed.scenario):
+            skipped.append(version)
+            return None
+        return failures.shows(result, followed) if followed else result["verdict"] != "pass"
 
     found = bisection.search(releases, is_bad)
     if skipped:
@@ -85,6 +78,32 @@ def main(arguments: argparse.Namespace) -> int:
     else:
         print(f"last good: {package} {first_good}\nfirst bad: {package} {last_bad}")
     return 0
+
+
+def _attempt(
+    arguments: argparse.Namespace,
+    request: Request,
+    package: str,
+    version: Version,
+    followed: failures.Failure | None = None,
+) -> CellResult:
+    if arguments.command:
+        print(f"Trying {package} {version}", flush=True)
+        job = watch.watched(arguments, _pinned(request, package, version))
+        seen, found = job.run()
+        if seen.interrupted:
+            raise KeyboardInterrupt
+        result = job.result(seen, found)
+    else:
+        cell = matrix.plan(_pinned(request, package, version))[0]
+        result = execute.execute(cell, execute.prepare(cell))
+    said = result["verdict"]
+    if followed and failures.was_judged(result, followed.scenario):
+        said = "has that failure" if failures.shows(result, followed) else "is free of it"
+    elif said != "pass":
+        said += f"  {result['headline'][:160]}"
+    print(printable(f"{package} {version}: {said}".strip()), flush=True)
+    return result
 
 
 def _request(arguments: argparse.Namespace, package: str) -> Request:

@@ -29,6 +29,7 @@ _FLAGS = (
     "--backend",
     "--pin",
     "--newest",
+    "--python",
     "--workers",
     "--start-method",
     "--variant",
@@ -75,6 +76,11 @@ def main(arguments: argparse.Namespace) -> int:
     results = Results(format=FORMAT, run=run_since(started, seed, interrupted, []), cells=cells)
     outputs.write_all(files, results)
     print(f"\n{terminal.matrix(cells)}\n\n{shards.status(results)}")
+    if any(cell["failed_scenarios"] for cell in cells):
+        saved = [path for flag, path in files if flag == "--json"]
+        command = shlex.join(["loadercheck", "export", str([*saved, "FILE"][0]), "--to", "scripts"])
+        first = "" if saved else "repeat this with --json FILE, and "
+        print(f"For a script of each finding, {first}run:\n  {command}")
     return int(not shards.is_green(results))
 
 

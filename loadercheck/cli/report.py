@@ -73,6 +73,7 @@ def _show(results: Results, changed: changes.Changes | None) -> None:
         print(terminal.matrix(everything), end="\n\n")
     _list("Unexpected", cells.surprises(everything))
     _list("Incomplete", shards.gaps(results))
+    _list("Since the locked releases", changes.since_locked(results))
     if changed:
         _list(f"Since the baseline: {changed.tally}", changed.lines() or ["nothing differs"])
     print(f"{terminal.tally(everything)}\n{shards.status(results)}")

@@ -62,6 +62,8 @@ class BackendInfo:
     environment: str = ""  # The backend whose environment this is, and which names its locks.
     setups: tuple[Setup, ...] = (Setup(),)
     lacks: tuple[str, ...] = ()
+    reproducers: tuple[str, ...] = ()  # The only ones that it runs, if it names any.
+    loading_code: tuple[str, ...] = ()  # The library's modules whose reach is measured.
     settings: tuple[Setting, ...] = ()
     workarounds: tuple[str, ...] = ()
     known: tuple[Known, ...] = ()
@@ -83,7 +85,7 @@ def load(name: str, reproducers: Collection[str]) -> BackendInfo:
     table = Table.read(FOLDER / name / "backend.toml")
     table.allow(
         *("summary", "role", "adapter", "package", "start_methods", "polls_every", "workers_from"),
-        *("like", "environment", "lacks", "setting", "workarounds"),
+        *("like", "environment", "lacks", "reproducers", "loading_code", "setting", "workarounds"),
         *("cause", "known", "inherits", "not_inherited", "proof"),
     )
     base = (
@@ -104,11 +106,17 @@ def load(name: str, reproducers: Collection[str]) -> BackendInfo:
         environment=like,
         setups=tuple(map(_setup, setups)) or (Setup(),),
         lacks=table.texts("lacks"),
+        reproducers=table.choices("reproducers", reproducers, required=False),
+        loading_code=table.texts("loading_code"),
         settings=settings + (base.settings if base else ()),
         workarounds=table.texts("workarounds"),
         known=expectations.read_entries(table, reproducers, _causes()) + _inherited(table, base),
         proofs=tuple(_proof(entry, reproducers) for entry in table.entries("proof")),
     )
+
+
+def is_built_in(known: Known) -> bool:
+    return known.place.startswith(f"{FOLDER}/")
 
 
 @functools.cache

@@ -1,7 +1,7 @@
 """One reproducer on one backend, at one worker count and start method."""
 
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from ..environments.build import Recipe, name_of
@@ -51,6 +51,11 @@ class Cell:
         return f"{self.entry.twin_module}:Twin" if self.policy.runs_twin else self.backend.adapter
 
     @property
+    def in_users_interpreter(self) -> bool:
+        """Its packages are the user's, and may change between runs."""
+        return self.policy.own_interpreter or bool(self.request.python)
+
+    @property
     def starts_warm(self) -> bool:
         """Whether it may be forked from a template. Proofs and a user's code never are."""
         if self.settled or self.request.cold or self.request.prove:
@@ -91,6 +96,9 @@ class Cell:
         needs, pins = self.entry.reproducer.needs, self.pins
         if self.policy.own_interpreter:
             return recipes.in_own_interpreter(needs, pins, self.request.python)
+        if self.request.python:
+            recipe = recipes.in_own_interpreter(needs, pins, self.request.python)
+            return replace(recipe, variables=tuple(self.backend.setups[0].variables.items()))
         return recipes.for_backend(self.backend, needs, pins, self.request.newest)
 
     @property

@@ -71,8 +71,10 @@ def _backend_names(request: Request) -> list[str]:
         folders = pythons.search_path(request.python) if request.python else None
     except BuildError as error:
         raise UsageError(f"--python: {error}") from None
-    if request.python and not request.dataset and not any(map(backends.TARGET.fullmatch, asked)):
-        raise UsageError("--python goes with --dataset, or with --backend MODULE:CALLABLE")
+    if request.python and not request.dataset and (not asked or "all" in asked):
+        raise UsageError("--python needs --backend with the library that it has, or --dataset")
+    if request.python and (request.newest or request.prove):
+        raise UsageError("--python has its own releases: it goes with neither --newest nor prove")
     if not asked and request.dataset:
         plain = "loadercheck.loaders.backends.pool:SeededPoolLoader"
         has_torch = PathFinder.find_spec("torch", folders) if folders else find_spec("torch")
@@ -109,6 +111,9 @@ def _cells(template: Cell) -> Iterator[Cell]:
             if method not in backend.start_methods:
                 reason = f"{backend.name} cannot start workers by {method}"
                 cell = replace(cell, known=(), settled=("unsupported", reason))
+            elif backend.reproducers and entry.name not in backend.reproducers:
+                reason = f"{backend.name} runs only {', '.join(backend.reproducers)}"
+                cell = replace(cell, known=(), settled=("unsupported", reason))
             if not request.nightly or nightly.has(cell, usual_method):
                 yield cell
 
@@ -124,7 +129,7 @@ def _start_methods(
 
 def _applicable_pins(cell: Cell) -> Pins:
     pins = cell.request.pins
-    if cell.policy.own_interpreter:
+    if cell.in_users_interpreter:
         return tuple(pin for pin in pins if pin[0] != "python")
     movable = recipes.packages_of(cell.backend) | set(map(name_of, cell.entry.reproducer.needs))
     return tuple(pin for pin in pins if pin[0] in movable)

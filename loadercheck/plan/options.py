@@ -33,7 +33,7 @@ SELECTING = {
     "--cold": ("", "start each cell in a new interpreter, and fork none from a template"),
     "--dataset": ("MODULE:CALLABLE", "diagnose this dataset or loader; FILE.py:NAME works too"),
     "--ranks": ("N", "with --dataset: also build and check it on this many ranks"),
-    "--python": ("PATH", "the Python that has your dataset's or loader's packages"),
+    "--python": ("PATH", "run in this Python, with its packages: your own, or a working copy"),
     "--seed": ("N", "the seed that backends and PYTHONHASHSEED get (default: 0)"),
     "--expectations": ("FILE", "your own known failures"),
     "--reproducers": ("FOLDER", "your own reproducers, to run beside the corpus"),

@@ -95,7 +95,8 @@ class Reporter:
         if cells:
             terminalreporter.write_sep("=", "loadercheck")
             table = terminal.releases(cells) if request.prove else terminal.matrix(cells)
-            parts = [table, terminal.unexpected(cells), terminal.tally(cells)]
+            parts = [table, terminal.working_copy(cells), terminal.unexpected(cells)]
+            parts.append(terminal.tally(cells))
             terminalreporter.write_line("\n\n".join(filter(None, parts)))
         for problem in self.problems:
             terminalreporter.write_line(printable(problem), red=True)

@@ -38,7 +38,9 @@ def workarounds(everything: Sequence[CellResult]) -> list[str]:
 def release(cell: CellResult) -> str:
     """Empty for the backend's default environment."""
     words = [f"{name} {version}" for name, version in cell["pins"].items()]
-    return ", ".join(words + ["newest"] * cell["newest"])
+    if cell["newest"]:
+        words.append("newest")
+    return ", ".join(words)
 
 
 def setting(cell: CellResult) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 from ..run.results import CellResult, Results
-from . import cells
+from . import cells, failures
 
 
 @dataclass(frozen=True)
@@ -12,14 +12,18 @@ class Changes:
     changed: list[tuple[CellResult, CellResult]]  # Before and now, the unexpected first.
     new: list[CellResult]
     gone: list[CellResult]
+    # Scenario by scenario, in the cells whose outcome is the same.
+    scenarios: failures.Difference
 
     @property
     def tally(self) -> str:
-        return f"{len(self.changed):,} changed, {len(self.new):,} new, {len(self.gone):,} gone"
+        changed = len(self.changed) + len(self.scenarios.lines())
+        return f"{changed:,} changed, {len(self.new):,} new, {len(self.gone):,} gone"
 
     def lines(self) -> list[str]:
         return [
             *(f"{cells.name(now)}: {describe(before, now)}" for before, now in self.changed),
+            *self.scenarios.lines(),
             *(f"{cells.name(cell)}: new, {cells.outcome(cell)}" for cell in self.new),
             *(f"{cells.name(cell)}: gone, was {cells.outcome(cell)}" for cell in self.gone),
         ]
@@ -29,11 +33,26 @@ def between(baseline: Results, results: Results) -> Changes:
     earlier, later = _by_identity(baseline), _by_identity(results)
     pairs = [(earlier[key], cell) for key, cell in later.items() if key in earlier]
     changed = [pair for pair in pairs if cells.outcome(pair[0]) != cells.outcome(pair[1])]
+    alike = [pair for pair in pairs if cells.outcome(pair[0]) == cells.outcome(pair[1])]
     return Changes(
+        scenarios=failures.between(pair for pair in alike if _lists_its_scenarios(pair[0])),
         changed=sorted(changed, key=lambda pair: pair[1]["as_expected"]),
         new=[cell for key, cell in later.items() if key not in earlier],
         gone=[cell for key, cell in earlier.items() if key not in later],
     )
+
+
+def _lists_its_scenarios(cell: CellResult) -> bool:
+    """A file from before cells listed those that passed cannot tell a new scenario from a fault."""
+    return bool(cell["passed_scenarios"])
+
+
+def since_locked(results: Results) -> list[str]:
+    """What the newest releases broke and fixed, if the run has the locked ones' cells too."""
+    locked = _by_identity(results)
+    newest = [cell for cell in results["cells"] if cell["newest"]]
+    places = [(cells.identity({**cell, "newest": False}), cell) for cell in newest]
+    return failures.between((locked[key], cell) for key, cell in places if key in locked).lines()
 
 
 def _by_identity(results: Results) -> dict[Hashable, CellResult]:

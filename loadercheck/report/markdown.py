@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from ..run.results import CellResult, Results
 from . import cells, shards, terminal
-from .changes import Changes
+from .changes import Changes, since_locked
 
 # GitHub drops a job summary of more than 1 MiB.
 _MOST_LINES = 50
@@ -23,6 +23,7 @@ def render(results: Results, changes: Changes | None = None) -> str:
         f"{terminal.tally(results['cells'])}.",
         *_section("Incomplete", shards.gaps(results)),
         *_section("Unexpected", cells.surprises(results["cells"])),
+        *_section("Since the locked releases", since_locked(results)),
     ]
     if changes:
         title = f"Since the baseline: {changes.tally}"

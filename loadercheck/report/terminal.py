@@ -58,6 +58,22 @@ def unexpected(cells: Sequence[CellResult]) -> str:
     return "\n".join(lines)
 
 
+def working_copy(cells: Sequence[CellResult]) -> str:
+    """What a run in the user's own interpreter found there."""
+    theirs = [cell for cell in cells if cell["python"]]
+    versions = {name: version for cell in theirs for name, version in cell["versions"].items()}
+    found = ", ".join(f"{name} {version}" for name, version in versions.items())
+    lines = [f"Versions in {theirs[0]['python']}: {found}"] if versions else []
+    gone = {
+        (cell["reproducer"], place): None
+        for cell in theirs
+        for place in cell["stale"]
+        if cell["as_expected"]
+    }
+    lines += [f"Good news: a known failure of {name} is gone. Remove {at}." for name, at in gone]
+    return "\n".join(map(one_line, lines))
+
+
 def tally(cells: Sequence[CellResult]) -> str:
     words = {"pass": "passed", "unsupported": "unsupported"}
     counts = Counter(

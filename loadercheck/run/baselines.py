@@ -56,7 +56,7 @@ def _baseline(cell: Cell, spec: Spec) -> Baseline | None:
     epoch = plain_epoch(spec, cell.backend.adapter)
     if path not in _measured:
         # The user's own packages change between runs, under the same path.
-        _measured[path] = _measure(epoch) if cell.policy.own_interpreter else _stored(path, epoch)
+        _measured[path] = _measure(epoch) if cell.in_users_interpreter else _stored(path, epoch)
     return _measured[path]
 
 

@@ -1,6 +1,7 @@
 """Running one cell."""
 
 import sys
+from dataclasses import replace
 
 from ..declare import DeclarationError, Reproducer
 from ..environments import build, cache
@@ -10,7 +11,7 @@ from ..supervisor.launch import supervise_next
 from ..supervisor.record import Record, Spec
 from ..verdicts import FAILURES
 from . import baselines, scenarios, specs
-from .judge import Judgement, compare, findings_of, judge
+from .judge import Judgement, compare, findings_of, fixed_in_working_copy, judge
 from .results import CellResult, KnownFailure, cell_of, storable_findings
 
 NOT_LINUX = "loadercheck needs Linux to watch a process tree; nothing was checked on this system"
@@ -51,11 +52,19 @@ def _declared(cell: Cell) -> Reproducer | None:
 def result_of(cell: Cell, judgement: Judgement, record: Record) -> CellResult:
     reproducer = _declared(cell)
     found = findings_of(judgement, record)
+    stale, gone = cell.stale, fixed_in_working_copy(cell, judgement, record.versions)
+    if gone:
+        cell = replace(
+            cell,
+            known=tuple(entry for entry in cell.known if entry not in gone),
+            stale=tuple(entry for entry in stale if entry not in gone),
+        )
     # Pins say what was expected of a cell whose environment could not be built.
     expected, known, surprise = compare(cell, judgement, record.versions or dict(cell.pins), found)
     if known and not surprise:
         found = [known.named_in(finding) for finding in found]
     parts = [judgement.diagnosis]
+    parts += [f"Good news: a known failure is gone. Remove {entry.place}." for entry in gone]
     if surprise:
         parts.append(f"Unexpected: {surprise}.")
     if judgement.verdict == "setup-error" and not cell.settled:
@@ -90,13 +99,14 @@ def result_of(cell: Cell, judgement: Judgement, record: Record) -> CellResult:
             "start_method": cell.start_method,
             "pins": dict(cell.pins),
             "newest": cell.request.newest,
+            "python": cell.request.python,
             "dataset": cell.request.dataset,
             "seed": cell.request.seed,
             "expected": expected,
             "as_expected": not surprise,
             "known": failure,
             "findings": storable_findings(found),
-            "stale": [entry.place for entry in cell.stale],
+            "stale": [entry.place for entry in dict.fromkeys([*stale, *gone])],
             "settings": settings,
             "workarounds": [*cell.backend.workarounds, WAIT_AT_EXIT],
             "command": cell.command,

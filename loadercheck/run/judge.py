@@ -5,6 +5,7 @@ import signal
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, cast
 
+from ..plan.backends import is_built_in
 from ..plan.cell import Cell
 from ..plan.expectations import Known, numbers_of
 from ..runtime import evidence
@@ -151,9 +152,31 @@ def compare(
     elif cell.stale:
         places = "; ".join(f"{entry.place} ({entry.symptom})" for entry in cell.stale)
         surprise = f"no scenario failed as is known in {places}{_advice(cell, 'pass')}"
-    elif cell.proves and (cell.proves == "passes") != (verdict == "pass"):
+    elif _contradicts_proof(cell, verdict, versions):
         surprise = f"the proof says that this release {cell.proves}, and the verdict is {verdict}"
     return Comparison(expected, known, surprise)
+
+
+def fixed_in_working_copy(
+    cell: Cell, judgement: Judgement, versions: Mapping[str, str]
+) -> list[Known]:
+    """Our entries for failures that a maintainer's own copy of the library no longer has.
+
+    They cannot edit those, so their fix must not turn their job red.
+    """
+    if not cell.request.python or cell.policy.own_interpreter or cell.policy.runs_twin:
+        return []
+    passed = cell.known if judgement.verdict == "pass" else ()
+    entries = dict.fromkeys([*cell.stale, *passed])
+    return [entry for entry in entries if entry.holds_for(versions) and is_built_in(entry)]
+
+
+def _contradicts_proof(cell: Cell, verdict: str, versions: Mapping[str, str]) -> bool:
+    """Among many scenarios, a release can fix the proof's own and still fail others as is known."""
+    if cell.proves != "passes" or not cell.symptom_matched:
+        return bool(cell.proves) and (cell.proves == "passes") != (verdict == "pass")
+    entries = [entry for entry in cell.backend.known if entry.reproducer == cell.entry.name]
+    return verdict != "pass" and all(entry.holds_for(versions) for entry in entries)
 
 
 def _objection(cell: Cell, known: Known, judgement: Judgement, found: Sequence[FindingData]) -> str:

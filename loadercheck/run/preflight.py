@@ -24,7 +24,7 @@ def check(request: Request, cells: list[Cell]) -> None:
     for pin in request.pins:
         for cell in {one.backend.name: one for one in runnable if pin in one.pins}.values():
             _require_release(cell, *pin)
-    targets = {cell.backend.name: cell for cell in runnable if cell.policy.own_interpreter}
+    targets = {cell.backend.name: cell for cell in runnable if cell.in_users_interpreter}
     for name, cell in targets.items():
         _require_usable(cell, f"--backend {name}")
     if request.dataset and runnable:

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, TypedDict
 
+from loadercheck.fixtures.scenarios import Scenario
+
 from .. import __version__
 from ..supervisor.record import Record
 from ..verdicts import FAILURES, FindingData
@@ -28,6 +30,7 @@ class CellResult(TypedDict):
     start_method: str
     pins: dict[str, str]
     newest: bool
+    python: str  # The user's interpreter, if the cell ran in one.
     dataset: str
     versions: dict[str, str]
     seed: int
@@ -54,6 +57,7 @@ class CellResult(TypedDict):
     memory: list[tuple[float, int]]  # Seconds and bytes.
     series: list[dict[str, Any]]  # What leaked: process, signal, and a value for each round.
     failed_scenarios: list[dict[str, Any]]  # Each: scenario, verdict, complaint and findings.
+    passed_scenarios: list[str]  # Each as Python would write it.
 
 
 class Run(TypedDict):
@@ -95,6 +99,7 @@ def cell_of(verdict: str, parts: Sequence[str], record: Record) -> CellResult:
         start_method="",
         pins={},
         newest=False,
+        python="",
         dataset="",
         versions=record.versions,
         seed=0,
@@ -128,6 +133,11 @@ def cell_of(verdict: str, parts: Sequence[str], record: Record) -> CellResult:
             }
             for event in record.scenarios
             if event["verdict"] in FAILURES
+        ],
+        passed_scenarios=[
+            repr(Scenario.from_json(event["scenario"]))
+            for event in record.scenarios
+            if event["verdict"] == "pass"
         ],
     )
 

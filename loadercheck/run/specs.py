@@ -58,7 +58,7 @@ def for_cell(cell: Cell, environment: Environment) -> Spec:
 
 def _variables(cell: Cell, environment: Environment) -> dict[str, str]:
     variables = dict(os.environ)
-    inherited = [os.path.abspath(one) for one in os.getenv("PYTHONPATH", "").split(":") if one]
+    inherited = _folders_in("PYTHONPATH")
     if cell.policy.own_interpreter:
         inherited.insert(0, os.getcwd())
     else:
@@ -67,18 +67,23 @@ def _variables(cell: Cell, environment: Environment) -> dict[str, str]:
         variables |= {"OPENBLAS_NUM_THREADS": "1", **dict(cell.recipe.variables)}
         if environment.python == sys.executable:
             variables["PYTHONUSERBASE"] = site.getuserbase()  # The cell has another HOME.
-        else:
+        elif not cell.request.python:
             inherited = []
     # Without bytecode every worker compiles its imports. Ours stays out of the user's folders.
     variables.pop("PYTHONDONTWRITEBYTECODE", None)
     if not cache.has_room():
         variables["PYTHONDONTWRITEBYTECODE"] = "1"
+    added = _folders_in("LOADERCHECK_PYTHONPATH")  # For every cell, whatever its environment.
     return variables | {
-        "PYTHONPATH": os.pathsep.join([BOOT, *environment.path, *inherited]),
+        "PYTHONPATH": os.pathsep.join([BOOT, *added, *environment.path, *inherited]),
         "PYTHONPYCACHEPREFIX": str(cache.section("bytecode")),
         "PYTHONHASHSEED": str(cell.request.seed),
         "PYTHONUNBUFFERED": "1",
     }
+
+
+def _folders_in(variable: str) -> list[str]:
+    return [os.path.abspath(folder) for folder in os.getenv(variable, "").split(":") if folder]
 
 
 def _may_hide_shm() -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 
 from ...run.results import CellResult, Results
 from .. import cells, shards, terminal
-from ..changes import Changes, describe
+from ..changes import Changes, describe, since_locked
 from ..text import printable
 
 _SCRIPTS = ("elements.js", "plot.js", "details.js", "matrix.js")
@@ -33,6 +33,7 @@ def render(results: Results, changes: Changes | None = None) -> str:
     notices = [
         _notice("Incomplete", shards.gaps(results)),
         _notice("Unexpected", cells.surprises(results["cells"])),
+        _notice("Since the locked releases", since_locked(results), "changes"),
     ]
     if changes:
         lines = changes.lines() or ["Every cell has the outcome that it had."]
@@ -85,6 +86,12 @@ def _embed(everything: list[CellResult], changes: Changes | None) -> str:
     return json.dumps(shown, separators=(",", ":")).replace("<", "\\u003c")
 
 
+def _export_command(cell: CellResult) -> str:
+    if not cell["failed_scenarios"] or cells.is_twin(cell):
+        return ""
+    return f"{cell['command']} --json failed.json; loadercheck export failed.json --to scripts"
+
+
 def _shown(cell: CellResult, change: str) -> dict[str, Any]:
     fields: dict[str, Any] = dict(cell)
     known = cell["known"]
@@ -92,6 +99,7 @@ def _shown(cell: CellResult, change: str) -> dict[str, Any]:
         "setting": cells.setting(cell),
         "release": cells.release(cell),
         "versions": ", ".join(f"{name} {version}" for name, version in cell["versions"].items()),
+        "export": _export_command(cell),
         "change": change,
         "label": cells.upstream(cell),
         "settings": ", ".join(cell["settings"]),

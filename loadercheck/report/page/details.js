@@ -47,6 +47,7 @@ function cellBody(cell) {
       ["Took", `${number(cell.seconds)} s and ${mebibytes(cell.peak_bytes)}${budget}`],
     ]),
     cell.command && [element("h3", {}, "Run it again"), commandBox(cell.command)],
+    cell.export && [element("h3", {}, "Make a script of each failure"), commandBox(cell.export)],
     cell.detail && [element("h3", {}, "Diagnosis"), element("pre", { tabindex: 0 }, cell.detail)],
     memoryPlot(cell),
     cell.series.map(growthPlot),

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from functools import partial
-from importlib import import_module
 from importlib.util import find_spec
 from itertools import accumulate
 from pathlib import Path
@@ -154,7 +153,9 @@ def _sharded(table: Any, shards: int) -> Any:
 def _loader_class() -> Any:
     if not find_spec("torchdata"):  # Beside the oldest releases.
         return DataLoader
-    return import_module("torchdata.stateful_dataloader").StatefulDataLoader
+    from torchdata.stateful_dataloader import StatefulDataLoader
+
+    return StatefulDataLoader
 
 
 def _samples(

@@ -8,6 +8,8 @@ import grain
 
 from loadercheck import Backend, Unsupported
 
+from . import variants
+
 
 class Epochs:
     """Grain has no `set_epoch`: its users repeat the data. An epoch is one stretch of that."""
@@ -25,6 +27,7 @@ class Epochs:
 
 class Adapter(Backend):
     always_seeded = True
+    variants = variants
 
     def make_loader(
         self,
@@ -42,20 +45,22 @@ class Adapter(Backend):
         first_seed = self.seed if seed is None else seed  # Grain insists on one.
 
         def pipeline(epoch: int) -> Any:
-            if world_size > 1:
+            if world_size > 1 and not self.is_varied:
                 shard = grain.sharding.ShardOptions(rank, world_size, drop_remainder=False)
                 sampler = grain.samplers.IndexSampler(
                     len(dataset), shuffle=shuffle, num_epochs=1, seed=first_seed + epoch
                 )
                 return self.sharded(dataset, sampler, shard, batch_size, drop_last, prefetch_factor)
-            samples = grain.MapDataset.source(dataset)
+            samples = self.vary("source", grain.MapDataset.source(dataset))
             if shuffle:
-                start = epoch * len(dataset)
-                samples = samples.shuffle(first_seed).repeat()[start : start + len(dataset)]
+                start = epoch * len(samples)
+                samples = samples.shuffle(first_seed).repeat()[start : start + len(samples)]
+            if world_size > 1:
+                samples = samples[rank::world_size]
             batching: dict[str, Any] = {"batch_size": batch_size, "drop_remainder": drop_last}
             if collate_fn is not None:
                 batching["batch_fn"] = collate_fn
-            return self.prefetched(samples, batching, worker_init_fn, prefetch_factor)
+            return self.prefetched(dataset, samples, batching, worker_init_fn, prefetch_factor)
 
         if world_size > 1 and (worker_init_fn or collate_fn):
             raise Unsupported("the adapter gives grain.DataLoader no worker_init_fn or collate_fn")
@@ -63,16 +68,17 @@ class Adapter(Backend):
 
     def prefetched(
         self,
+        dataset: Any,
         samples: Any,
         batching: dict[str, Any],
         worker_init_fn: Callable[[int], object] | None,
         ahead: int,
     ) -> Any:
         # Batched before the workers take their slices, so that their number changes nothing.
-        batches = samples.batch(**batching).to_iter_dataset(_NO_THREADS)
+        batches = self.vary("batches", samples.batch(**batching).to_iter_dataset(_no_threads()))
         hook = None if worker_init_fn is None else lambda index, count: worker_init_fn(index)
         options = grain.MultiprocessingOptions(self.workers, per_worker_buffer_size=ahead)
-        return batches.mp_prefetch(options, worker_init_fn=hook)
+        return batches.mp_prefetch(options, **self.vary("prefetch", {"worker_init_fn": hook}))
 
     def sharded(
         self, dataset: Any, sampler: Any, shard: Any, batch_size: int, drop_last: bool, ahead: int
@@ -84,7 +90,7 @@ class Adapter(Backend):
             worker_count=self.workers,
             worker_buffer_size=ahead,
             shard_options=shard,
-            read_options=_NO_THREADS,
+            read_options=_no_threads(),
         )
 
     def save(self, loader: Any, batches: Any) -> Any:
@@ -100,5 +106,6 @@ class Adapter(Backend):
         return batches  # type: ignore[no-any-return]
 
 
-# What Grain advises for data in memory. Its reading threads are grain_threads' to test.
-_NO_THREADS = grain.ReadOptions(num_threads=0, prefetch_buffer_size=0)
+def _no_threads() -> Any:
+    """What Grain advises for data in memory. Its reading threads are grain_threads' to test."""
+    return grain.ReadOptions(num_threads=0, prefetch_buffer_size=0)

@@ -7,9 +7,12 @@ from typing import Any, Callable, Iterable
 import grain
 
 from .. import grain as processes
+from . import variants
 
 
 class Adapter(processes.Adapter):
+    variants = variants
+
     def make_loader(  # type: ignore[override]
         self,
         dataset: Any,
@@ -25,12 +28,15 @@ class Adapter(processes.Adapter):
 
     def prefetched(
         self,
+        dataset: Any,
         samples: Any,
         batching: dict[str, Any],
         worker_init_fn: Callable[[int], object] | None,
         ahead: int,
     ) -> Any:
-        batches = samples.to_iter_dataset(grain.ReadOptions(self.workers)).batch(**batching)
+        stream = samples.to_iter_dataset(grain.ReadOptions(self.workers))
+        stream = self.vary("stream", stream, dataset=dataset)
+        batches = self.vary("batches", stream.batch(**batching), samples=stream, batching=batching)
         return grain.experimental.ThreadPrefetchIterDataset(
             batches, prefetch_buffer_size=ahead * self.workers
         )

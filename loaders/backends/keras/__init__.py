@@ -13,10 +13,12 @@ from keras.src.trainers.epoch_iterator import EpochIterator
 
 from loadercheck import Backend
 
+from . import variants
+
 
 class Batches(keras.utils.PyDataset):  # type: ignore[misc]
-    def __init__(self, dataset: Any, batch_size: int, workers: int, **options: Any) -> None:
-        super().__init__(workers=workers, use_multiprocessing=workers > 0, **options)
+    def __init__(self, dataset: Any, batch_size: int, **settings: Any) -> None:
+        super().__init__(**settings)
         self.dataset, self.batch_size = dataset, batch_size
 
     def __len__(self) -> int:
@@ -43,8 +45,12 @@ class Fit:
 
 
 class Adapter(Backend):
+    variants = variants
+
     def make_loader(
         self, dataset: Any, batch_size: int = 1, shuffle: bool = False, prefetch_factor: int = 0
     ) -> Iterable[Any]:
-        options = {"max_queue_size": prefetch_factor * self.workers} if prefetch_factor else {}
-        return Fit(Batches(dataset, batch_size, self.workers, **options), shuffle)
+        settings = {"workers": self.workers, "use_multiprocessing": self.workers > 0}
+        if prefetch_factor:
+            settings["max_queue_size"] = prefetch_factor * self.workers
+        return Fit(Batches(dataset, batch_size, **self.vary("settings", settings)), shuffle)

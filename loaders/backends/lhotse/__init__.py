@@ -16,10 +16,12 @@ from loadercheck.fixtures.stored import Lookup, stored
 
 from .._iterable import require_iterable_options
 from .._launched import require_launched_as
+from . import variants
 
 
 def _write(folder: Path, shards: list[range]) -> None:
-    cuts = (MonoCut(str(index), start=0, duration=1, channel=0) for index in shards[0])
+    # The lengths differ, so that a bucketing sampler has something to sort by.
+    cuts = (MonoCut(str(index), 0, duration=1 + index % 3, channel=0) for index in shards[0])
     CutSet.from_cuts(cuts).to_file(folder / "cuts.jsonl")
 
 
@@ -38,6 +40,8 @@ class Batches:
         self.lookups, self.collate_fn = list(map(Lookup, sources)), collate_fn
 
     def __getitem__(self, cuts: Any) -> Any:
+        if isinstance(cuts, tuple):  # From a sampler of pairs.
+            cuts = cuts[0]
         # A cut that pads a rank's last batch has a suffix.
         ids = [cut.id.partition("_")[0].rpartition("/") for cut in cuts]
         return self.collate_fn([self.lookups[int(source or 0)](index) for source, _, index in ids])
@@ -55,6 +59,7 @@ class Loader(DataLoader):  # type: ignore[misc]
 
 class Adapter(Backend):
     always_seeded = needs_real_ranks = True
+    variants = variants
 
     def make_loader(
         self,
@@ -65,7 +70,8 @@ class Adapter(Backend):
         **options: Any,
     ) -> Iterable[Any]:
         require_launched_as(rank, world_size)
-        return self._loader(Batches([dataset], collate_fn), _cuts(dataset), **options)
+        cuts = self.vary("cuts", _cuts(dataset))
+        return self._loader(Batches([dataset], collate_fn), cuts, **options)
 
     def make_mix(
         self,
@@ -102,9 +108,14 @@ class Adapter(Backend):
         **options: Any,
     ) -> Iterable[Any]:
         require_iterable_options(options)
-        sampler = DynamicCutSampler(
-            cuts, max_cuts=batch_size, shuffle=shuffle, drop_last=drop_last, seed=seed
-        )
+        settings = {
+            "max_cuts": batch_size,
+            "shuffle": shuffle,
+            "drop_last": drop_last,
+            "seed": seed,
+        }
+        sampler = DynamicCutSampler(cuts, **settings)
+        sampler = self.vary("sampler", sampler, cuts=cuts, settings=settings)
         loader: Iterable[Any] = Loader(
             batches,
             batch_size=None,

@@ -84,7 +84,7 @@ class Adapter(Backend):
             samples,
             num_workers=self.workers,
             multiprocessing_context=self.start_method if self.workers else None,
-            **options,
+            **self.vary("loader_settings", options),
         )
         return loader
 

@@ -1,6 +1,7 @@
 """The options of `StreamingDataset`, and the datasets that wrap it.
 
-Left out: remote storage, encryption, compression, tokens, Parquet, and shared-memory transports.
+Left out: remote storage, encryption, compression, tokens, Parquet, iceoryx2, profiling, and
+resuming on another number of ranks or workers.
 """
 
 from __future__ import annotations
@@ -44,3 +45,44 @@ def first(pair: Any) -> Any:
 @variant("samples")
 def parallel(samples: Any, another: Callable[[], Any]) -> Any:
     return litdata.ParallelStreamingDataset([samples, another()], transform=first)
+
+
+@variant("samples", alone=True)
+def split(samples: Any) -> Any:
+    return litdata.train_test_split(samples, [1.0], shuffle=False)[0]
+
+
+@variant("samples", model="twice", settings={"drop_last": False}, alone=True)
+def combined_in_whole_batches(samples: Any, another: Callable[[], Any]) -> Any:
+    sources = {"a": samples, "b": another()}
+    return litdata.CombinedStreamingDataset(
+        sources, batching_method="per_stream", rng_mode="counter"
+    )
+
+
+@variant("samples", model="twice", settings={"drop_last": False}, alone=True)
+def combined_by_schedule(samples: Any, another: Callable[[], Any]) -> Any:
+    schedule = {0: [0.7, 0.3], 10: [0.3, 0.7]}
+    return litdata.CombinedStreamingDataset(
+        [samples, another()], weight_schedule=schedule, exhaustion_policy="redistribute"
+    )
+
+
+@variant("settings")
+def decode_one_by_one(settings: dict[str, Any]) -> dict[str, Any]:
+    return {**settings, "batch_decode": 0, "item_shuffle_window": "full"}
+
+
+@variant("settings", settings={"ranks": (2, 3, 4)})
+def canonical_nodes(settings: dict[str, Any]) -> dict[str, Any]:
+    return {**settings, "num_canonical_nodes": 2}
+
+
+@variant("loader_settings", holds_resources=True, alone=True)
+def threads(settings: dict[str, Any]) -> dict[str, Any]:
+    return {**settings, "backend": "thread"}
+
+
+@variant("loader_settings")
+def coalesce_shared_memory(settings: dict[str, Any]) -> dict[str, Any]:
+    return {**settings, "shm_coalesce": True, "shm_coalesce_threshold_bytes": 0}

@@ -9,15 +9,12 @@ import tensorflow as tf
 from loadercheck import Backend, Unsupported
 from loadercheck.fixtures.sync import scratch
 
-
-def _indices(
-    dataset: Any, shuffle: bool, seed: int | None, rank: int = 0, world_size: int = 1
-) -> Any:
-    indices = tf.data.Dataset.range(len(dataset)).shard(world_size, rank)
-    return indices.shuffle(len(dataset), seed) if shuffle else indices
+from . import variants
 
 
 class Adapter(Backend):
+    variants = variants
+
     def make_loader(
         self,
         dataset: Any,
@@ -29,7 +26,7 @@ class Adapter(Backend):
         world_size: int = 1,
         prefetch_factor: int = 1,
     ) -> Iterable[Any]:
-        indices = _indices(dataset, shuffle, seed, rank, world_size)
+        indices = self._indices(dataset, shuffle, seed, rank, world_size)
         return self._batched(
             self._samples(dataset, indices), batch_size, drop_last, prefetch_factor
         )
@@ -42,7 +39,7 @@ class Adapter(Backend):
         shuffle: bool = False,
         seed: int | None = None,
     ) -> Iterable[Any]:
-        each = [self._samples(source, _indices(source, shuffle, seed)) for source in sources]
+        each = [self._samples(source, self._indices(source, shuffle, seed)) for source in sources]
         shares = weights and [weight / sum(weights) for weight in weights]
         mixed = tf.data.Dataset.sample_from_datasets(each, shares, seed)
         return self._batched(mixed, batch_size, False, 1)
@@ -70,6 +67,13 @@ class Adapter(Backend):
         tf.train.Checkpoint(iterator=batches).read(state).assert_consumed()
         return batches
 
+    def _indices(
+        self, dataset: Any, shuffle: bool, seed: int | None, rank: int = 0, world_size: int = 1
+    ) -> Any:
+        indices = self.vary("indices", tf.data.Dataset.range(len(dataset)), length=len(dataset))
+        indices = indices.shard(world_size, rank)
+        return indices.shuffle(len(dataset), seed) if shuffle else indices
+
     def _samples(self, dataset: Any, indices: Any) -> Any:
         def read(index: Any) -> Any:
             return dataset[int(index)]
@@ -82,5 +86,6 @@ class Adapter(Backend):
 
     def _batched(self, samples: Any, size: int, drop_last: bool, ahead: int) -> Iterable[Any]:
         batches = samples.batch(size, drop_remainder=drop_last)
+        batches = self.vary("batches", batches, samples=samples, size=size, drop_last=drop_last)
         loader: Iterable[Any] = batches.prefetch(ahead * self.workers) if self.workers else batches
         return loader

@@ -21,6 +21,11 @@ class Samples(IterableDataset):  # type: ignore[misc]
     def __init__(self, samples: Iterable[Any]) -> None:
         self.samples = samples
 
+    def set_epoch(self, epoch: int) -> None:
+        """For the frameworks that tell a dataset its epoch."""
+        if hasattr(self.samples, "set_epoch"):
+            self.samples.set_epoch(epoch)
+
     def __iter__(self) -> Iterator[Any]:
         return iter(self.samples)
 

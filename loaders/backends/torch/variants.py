@@ -52,3 +52,33 @@ def datapipe(make: Make) -> Make:
         return make(pipe.map(dataset.__getitem__), **options)
 
     return make_loader
+
+
+class First(data.Dataset):  # type: ignore[misc]
+    def __init__(self, tuples: Any) -> None:
+        self.tuples = tuples
+
+    def __len__(self) -> int:
+        return len(self.tuples)
+
+    def __getitem__(self, index: int) -> Any:
+        return self.tuples[index][0]
+
+    def __getitems__(self, indices: list[int]) -> list[Any]:
+        return [values[0] for values in self.tuples.__getitems__(indices)]
+
+
+@variant("dataset", settings=INDEXED)
+def stack(dataset: Any) -> Any:
+    return First(data.StackDataset(dataset, data.TensorDataset(torch.arange(len(dataset)))))
+
+
+@variant("dataset", settings=INDEXED)
+def split_by_fractions(dataset: Any) -> Any:
+    first, second = data.random_split(dataset, [0.3, 0.7], torch.Generator().manual_seed(0))
+    return first + second
+
+
+@variant("stream", model="twice", settings={"order": "stream", "drop_last": False})
+def chain(stream: Any) -> Any:
+    return stream + stream

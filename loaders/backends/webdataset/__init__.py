@@ -13,6 +13,7 @@ from loadercheck.fixtures.stored import Lookup, stored
 from loadercheck.fixtures.sync import scratch
 
 from .._iterable import require_iterable_options
+from . import variants
 
 # Ranks are dealt whole files, and a file holds more than a few samples.
 _SMALLEST_FILE = 8
@@ -38,6 +39,7 @@ class Rank:
 
 class Adapter(Backend):
     always_seeded = True
+    variants = variants
 
     def make_loader(
         self,
@@ -56,7 +58,8 @@ class Adapter(Backend):
             records = records.compose(wds.detshuffle(1000))
         elif shuffle:
             records = records.shuffle(1000, seed=seed)
-        return self._loader(records.decode().map(Lookup(dataset, "cls")), **options)
+        records = self.vary("decoded", records.decode(), undecoded=records)
+        return self._loader(self.vary("records", records).map(Lookup(dataset, "cls")), **options)
 
     def make_stream(self, samples: Iterable[Any], **options: Any) -> Iterable[Any]:
         values, folder = list(samples), scratch()
@@ -69,7 +72,8 @@ class Adapter(Backend):
         options: dict[str, Any] = {"nodesplitter": Rank(rank, world_size)} if world_size > 1 else {}
         if world_size <= len(paths) < max(self.workers, 1) * world_size:
             options["empty_check"] = False  # As its error advises, where only a worker is idle.
-        return wds.WebDataset(paths, shardshuffle=False, **options)
+        settings = {"urls": paths, "shardshuffle": False, **options}
+        return self.vary("reader", wds.WebDataset)(**self.vary("settings", settings))
 
     def _loader(self, samples: Any, **options: Any) -> Iterable[Any]:
         require_iterable_options(options)

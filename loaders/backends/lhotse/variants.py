@@ -1,0 +1,117 @@
+"""Lhotse's samplers, and the lazy operators of `CutSet`. A cut's id is its sample's index.
+
+Left out: audio and features, Shar and WebDataset files, `IterableDatasetWrapper`, and the samplers
+and mixers that draw only some of the cuts or never end.
+"""
+
+from __future__ import annotations
+
+import random
+from typing import Any
+
+from lhotse import CutSet
+from lhotse.dataset import sampling
+
+from loadercheck import variant
+
+Cuts = Sampler = Any
+Settings = Any  # max_cuts, shuffle, drop_last and seed.
+# Each bucket or part has a last batch of its own to drop, and to divide among the ranks.
+IN_PARTS = {"drop_last": False, "ranks": 1}
+
+
+def same(value: Any) -> Any:
+    return value
+
+
+def is_even(cut: Any) -> bool:
+    return int(cut.id.partition("_")[0]) % 2 == 0
+
+
+def is_odd(cut: Any) -> bool:
+    return not is_even(cut)
+
+
+@variant("cuts")
+def in_memory(cuts: Cuts) -> Cuts:
+    return cuts.to_eager()
+
+
+@variant("cuts", model="even")
+def filter_then_map(cuts: Cuts) -> Cuts:
+    return cuts.filter(is_even).map(same)
+
+
+@variant("cuts", model="twice")
+def repeat_twice(cuts: Cuts) -> Cuts:
+    return cuts.repeat(2)
+
+
+@variant("cuts")
+def chain(cuts: Cuts) -> Cuts:
+    return cuts.filter(is_even) + cuts.filter(is_odd)
+
+
+@variant("cuts")
+def mux(cuts: Cuts) -> Cuts:
+    return CutSet.mux(cuts.filter(is_even), cuts.filter(is_odd), weights=[0.7, 0.3], seed=0)
+
+
+# Its generator goes on from pass to pass, and is in no state.
+@variant("cuts", without=["resumes"])
+def shuffle_lazily(cuts: Cuts) -> Cuts:
+    return cuts.shuffle(random.Random(0), buffer_size=8)
+
+
+@variant("sampler", model="even")
+def filter_in_sampler(sampler: Sampler) -> Sampler:
+    sampler.filter(is_even)
+    return sampler.map(same)
+
+
+@variant("sampler", alone=True)
+def simple(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
+    return sampling.SimpleCutSampler(cuts.to_eager(), **settings)
+
+
+@variant("sampler", alone=True)
+def simple_and_lazy(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
+    return sampling.SimpleCutSampler(cuts, **settings)
+
+
+@variant("sampler", settings={"drop_last": False}, alone=True)
+def by_duration(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
+    return sampling.DynamicCutSampler(cuts, max_duration=8, quadratic_duration=30, **settings)
+
+
+@variant("sampler", alone=True)
+def pairs(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
+    return sampling.CutPairsSampler(cuts.to_eager(), cuts.to_eager(), **settings)
+
+
+@variant("sampler", alone=True)
+def dynamic_pairs(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
+    return sampling.DynamicCutSampler(cuts, cuts, **settings)
+
+
+@variant("sampler", settings=IN_PARTS, alone=True)
+def buckets(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
+    return sampling.BucketingSampler(cuts.to_eager(), num_buckets=2, **settings)
+
+
+@variant("sampler", settings={"drop_last": False}, alone=True)
+def dynamic_buckets(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
+    return sampling.DynamicBucketingSampler(cuts, num_buckets=2, buffer_size=16, **settings)
+
+
+@variant("sampler", settings=IN_PARTS, alone=True)
+def round_robin(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
+    parts = [cuts.filter(is_even).to_eager(), cuts.filter(is_odd).to_eager()]
+    samplers = [sampling.SimpleCutSampler(part, **settings) for part in parts]
+    return sampling.RoundRobinSampler(*samplers)
+
+
+@variant("sampler", settings={"ranks": 1}, alone=True)
+def zipped(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
+    samplers = [sampling.SimpleCutSampler(cuts.to_eager(), **settings) for _ in range(2)]
+    return sampling.ZipSampler(*samplers, merge_batches=False)

@@ -1,0 +1,137 @@
+"""The settings of `WebDataset`, its filters, and its mixers. A record is `{"cls": n}`.
+
+Left out: remote shards, resampled shards and `with_epoch`, which draw with replacement, lists of
+shards in YAML or in a watched folder, media decoders, and LMDB.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import webdataset as wds
+
+from loadercheck import variant
+from loadercheck.fixtures.sync import scratch
+
+Records = Any
+ONE_FILE = {"shards": 1, "ranks": 1, "order": "plain"}  # Each worker counts for itself.
+
+
+def same(value: Any) -> Any:
+    return value
+
+
+def as_record(values: Any) -> dict[str, Any]:
+    return {"cls": values[0]}
+
+
+def is_even(record: dict[str, Any]) -> bool:
+    return bool(record["cls"] % 2 == 0)
+
+
+def read_number(stream: Any) -> int:
+    return int(stream.read())
+
+
+def is_label(name: str) -> bool:
+    return name.endswith(".cls")
+
+
+@variant("settings")
+def brace_notation(settings: dict[str, Any]) -> dict[str, Any]:
+    last = Path(settings["urls"][-1])
+    return {**settings, "urls": f"{last.parent}/{{0000..{last.stem}}}.tar"}
+
+
+@variant("settings", holds_resources=True)
+def piped(settings: dict[str, Any]) -> dict[str, Any]:
+    return {**settings, "urls": [f"pipe:cat {path}" for path in settings["urls"]]}
+
+
+@variant("settings", alone=True)
+def file_cache(settings: dict[str, Any]) -> dict[str, Any]:
+    urls = [f"pipe:cat {path}" for path in settings["urls"]]
+    return {**settings, "urls": urls, "cache_dir": str(scratch()), "cache_size": 1 << 30}
+
+
+@variant("settings", settings={"order": "shuffle"})
+def shuffle_shards(settings: dict[str, Any]) -> dict[str, Any]:
+    return {**settings, "shardshuffle": 100, "detshuffle": True, "seed": 0}
+
+
+@variant("settings")
+def select_files(settings: dict[str, Any]) -> dict[str, Any]:
+    return {**settings, "select_files": is_label, "rename_files": same}
+
+
+def spelled_out(urls: list[str], nodesplitter: Any = wds.split_by_node, **others: Any) -> Records:
+    shards = wds.SimpleShardList(urls)
+    stages = wds.DataPipeline(shards, nodesplitter, wds.split_by_worker, wds.tarfile_to_samples())
+    return wds.FluidWrapper(stages)
+
+
+@variant("reader", settings={"ranks": 1}, alone=True)
+def data_pipeline(reader: Any) -> Any:
+    return spelled_out
+
+
+@variant("decoded")
+def xdecode(decoded: Records, undecoded: Records) -> Records:
+    return undecoded.xdecode(cls=read_number)
+
+
+@variant("records", model="even")
+def select(records: Records) -> Records:
+    return records.select(is_even)
+
+
+@variant("records")
+def rename(records: Records) -> Records:
+    return records.rename(label="cls").map_dict(label=same).rename_keys(cls="label")
+
+
+@variant("records")
+def tuples(records: Records) -> Records:
+    return records.to_tuple("label;cls").map_tuple(same).map(as_record)
+
+
+@variant("records")
+def extract_keys(records: Records) -> Records:
+    return records.compose(wds.associate({})).extract_keys("cls").map(as_record)
+
+
+@variant("records")
+def batch_then_unbatch(records: Records) -> Records:
+    return records.batched(3).unbatched().listed(5).unlisted()
+
+
+@variant("records")
+def batch_tuples_then_unbatch(records: Records) -> Records:
+    return records.to_tuple("cls").batched(3).unbatched().map(as_record)
+
+
+@variant("records", model="after_3", settings=ONE_FILE, alone=True)
+def slice_records(records: Records) -> Records:
+    return records.slice(3, None)
+
+
+@variant("records", model="twice", alone=True)
+def repeat_twice(records: Records) -> Records:
+    return wds.FluidWrapper(records.repeat(2))
+
+
+@variant("records", settings={"order": "plain"})
+def memory_cache(records: Records) -> Records:
+    return records.rsample(1.0).mcached()
+
+
+@variant("records", model="twice")
+def round_robin(records: Records) -> Records:
+    return wds.FluidWrapper(wds.RoundRobin([records, records], longest=True))
+
+
+# It draws from Python's generator, so its order follows no seed of the pipeline.
+@variant("records", model="twice", without=["seeded_order"])
+def random_mix(records: Records) -> Records:
+    return wds.FluidWrapper(wds.RandomMix([records, records], [0.7, 0.3], longest=True))
