@@ -109,7 +109,7 @@ def test_the_url_stays_text():
     "call",
     [
         *({"name": name} for name in ("", "../up", "Lost", "a-b", "a.py", "1st", "_a", "a\n")),
-        *({"name": name} for name in ("class", "test_a", "conftest", "dataset", "a" * 300)),
+        *({"name": name} for name in ("class", "test_a", "conftest", "a" * 300)),
         {"name": "tqdm_leak"},
         *({"url": url} for url in ("", "15025", "file:///a", f"{URL}\nb", f"{URL}\udcff")),
         {"folder": None},

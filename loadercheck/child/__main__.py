@@ -46,10 +46,8 @@ def run() -> None:
         backend = targets.this_cells_backend()
         reproducer = imports.resolve(settings["function"])
         if settings["dataset"]:
-            from . import datasets
-
             # Built before the clock starts, and inside the memory baseline.
-            reproducer = datasets.prepared(reproducer)
+            reproducer = imports.resolve("loadercheck.diagnose.child:prepared")(reproducer)
     cell.emit("ready", memory=procfs.resident(os.getpid())[0], at=time.monotonic())
     evidence.require(*settings["evidence"])
     reproducer(backend)

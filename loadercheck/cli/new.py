@@ -113,7 +113,7 @@ def main(arguments: argparse.Namespace) -> int:
         raise UsageError(f"{folder} is among installed packages: use a folder of your own")
     reproducer, twin = folder / f"{name}.py", twins / f"{name}.py"
     # A name is unique among the corpus, the dataset checks and the user's own reproducers.
-    rivals = (folder, twins, folder / "dataset", catalogue.CORPUS, catalogue.DATASET_CHECKS)
+    rivals = (folder, twins, catalogue.CORPUS, catalogue.DATASET_CHECKS)
     for path in (rival / f"{name}.py" for rival in rivals):
         if os.path.lexists(path):
             raise UsageError(f"{_near(path)} exists: choose another name; nothing was written")
@@ -165,7 +165,7 @@ def _require_name(name: str) -> None:
             "underscores, and begin with a letter"
         )
     # Folders, and names that the new file imports.
-    reserved = ("dataset", "faulty", "reproducer", "assert_each_once", "assert_rule")
+    reserved = ("faulty", "reproducer", "assert_each_once", "assert_rule")
     hidden = not catalogue.is_reproducer(Path(f"{name}.py")) or name.endswith("_test")
     if keyword.iskeyword(name) or hidden or name in reserved:
         raise UsageError(f"{name!r} means something else to Python, pytest or loadercheck")

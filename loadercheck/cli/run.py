@@ -5,10 +5,10 @@ import gc
 import os
 import re
 
+from ..diagnose import command as diagnosis
 from ..plan import catalogue, machine, matrix, options
 from ..plan.cell import Cell
 from ..usage import UsageError
-from . import diagnosis
 
 _MOST_JOBS = 16
 

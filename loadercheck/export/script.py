@@ -45,12 +45,12 @@ def take(batches, count=None):
 _LAUNCH = """\
 def launch(run, store, rank):
     os.environ.update(RANK=str(rank), LOCAL_RANK=str(rank), WORLD_SIZE="{ranks}")
-    torch.distributed.init_process_group("gloo", f"file://{{store}}/a", rank=rank, world_size={ranks})
+    torch.distributed.init_process_group("gloo", f"file://{{store}}", rank=rank, world_size={ranks})
     return run(rank)
 
 def on_ranks(run):
     with ProcessPoolExecutor({ranks}, get_context("fork")) as pool:
-        return list(pool.map(partial(launch, run, tempfile.mkdtemp()), range({ranks})))"""
+        return list(pool.map(partial(launch, run, tempfile.mktemp()), range({ranks})))"""
 _LAUNCH_IMPORTS = {
     *("import os", "import tempfile", "import torch", "from functools import partial"),
     *(

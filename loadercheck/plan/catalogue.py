@@ -17,7 +17,7 @@ from ..usage import UsageError
 
 CORPUS = Path(reproducers.__file__).resolve().parent
 TWINS = Path(faulty.__file__).resolve().parent
-DATASET_CHECKS = CORPUS / "dataset"
+DATASET_CHECKS = Path(__file__).resolve().parents[1] / "diagnose" / "checks"
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,12 @@ class Entry:
 
     @property
     def judges_ranks(self) -> bool:
-        return self.judges_dataset and self.name.startswith("dataset_ranks_")
+        return self.judges_dataset and getattr(self.reproducer, "ranks", False)
 
     @property
     def module(self) -> str:
-        return f"loadercheck.reproducers.{'dataset.' * self.judges_dataset}{self.name}"
+        package = "diagnose.checks" if self.judges_dataset else "reproducers"
+        return f"loadercheck.{package}.{self.name}"
 
     @property
     def twin_module(self) -> str:

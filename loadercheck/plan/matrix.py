@@ -11,6 +11,7 @@ from ..declare import DeclarationError
 from ..environments import pythons
 from ..environments.build import name_of
 from ..environments.cache import BuildError
+from ..runtime import imports
 from ..usage import UsageError, unknown
 from . import backends, catalogue, expectations, nightly, policy, recipes
 from .backends import BackendInfo
@@ -45,10 +46,14 @@ def plan(request: Request) -> list[Cell]:
 
 
 def _chosen_entries(request: Request, everything: dict[str, Entry]) -> list[Entry]:
-    file = re.fullmatch(r"(.+\.py):[^\W\d][\w.]*", request.dataset)
+    try:
+        target = imports.call_in(request.dataset)[0]
+    except ValueError as error:
+        raise UsageError(f"--dataset: {error}") from None
+    file = re.fullmatch(r"(.+\.py):[^\W\d][\w.]*", target)
     if file and not os.path.isfile(file[1]):
         raise UsageError(f"--dataset: there is no file {file[1]}")
-    if request.dataset and not file and not backends.TARGET.fullmatch(request.dataset):
+    if request.dataset and not file and not backends.TARGET.fullmatch(target):
         raise UsageError(
             f"--dataset takes MODULE:CALLABLE or FILE.py:NAME, not {request.dataset!r}"
         )

@@ -82,7 +82,9 @@ class Corpus:
             raise pytest.UsageError(str(error)) from None
         self.folders = [catalogue.CORPUS, catalogue.DATASET_CHECKS, *self.request.folders]
         self.wanted = list(self.request.folders)
-        if options.given(config.option, "--corpus"):
+        if self.request.dataset:
+            self.wanted.insert(0, catalogue.DATASET_CHECKS)
+        elif options.given(config.option, "--corpus"):
             self.wanted.insert(0, catalogue.CORPUS)
         self.passed_through: set[Path] = set()
 

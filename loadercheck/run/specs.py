@@ -30,7 +30,6 @@ def for_cell(cell: Cell, environment: Environment) -> Spec:
         "folders": [str(folder) for folder in request.folders],
         "dataset": request.dataset,
         "ranks": request.ranks,
-        "on_ranks": cell.entry.judges_ranks,
         "memory": reproducer.memory,
         "kills": reproducer.kills,
         "polls_every": polls_every,

@@ -18,6 +18,25 @@ def is_users(file: str) -> bool:
     return not (file.startswith(_OURS) or _INSTALLED.search(file))
 
 
+def call_in(text: str) -> tuple[str, list[Any], dict[str, Any]]:
+    """`train.py:make("val", size=8)` as its target and its arguments. Raises ValueError."""
+    if not (call := re.fullmatch(r"(.+?:[^\W\d][\w.]*)(\(.*\))", text, re.S)):
+        return text, [], {}
+    import ast
+
+    try:
+        node = ast.parse(f"function{call[2]}", mode="eval").body
+        if not isinstance(node, ast.Call) or not isinstance(node.func, ast.Name):
+            raise ValueError
+        keywords = {str(keyword.arg): ast.literal_eval(keyword.value) for keyword in node.keywords}
+        if not all(keyword.arg for keyword in node.keywords):
+            raise ValueError
+        return call[1], [ast.literal_eval(argument) for argument in node.args], keywords
+    except (SyntaxError, ValueError, TypeError, RecursionError):
+        example = 'such as ("train", batch_size=8)'
+        raise ValueError(f"the arguments must be literals, {example}, not {call[2]}") from None
+
+
 def find(target: str) -> Any:
     module, _, attributes = target.rpartition(":")
     if module.endswith(".py") and os.path.isfile(module):

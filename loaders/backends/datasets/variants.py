@@ -6,6 +6,7 @@ never closes its event loop, so that the collector decides whether an error is p
 
 from __future__ import annotations
 
+import pickle
 from pathlib import Path
 from typing import Any, Iterator
 
@@ -73,6 +74,20 @@ def csv_files(rows: Rows, length: int, shards: int) -> Rows:
     )
 
 
+@variant("source", settings={"shards": 1}, alone=True)
+def operators_without_arrow(rows: Rows, length: int) -> Rows:
+    # A generator's rows are Python objects, for which each operator has other code.
+    parts = [list(range(length))]
+    rows = datasets.IterableDataset.from_generator(generate, gen_kwargs={"parts": parts})
+    return datasets.concatenate_datasets([rows.take(1), rows.skip(1)]).repeat(1)
+
+
+@variant("source")
+def from_list(rows: Rows, length: int, shards: int) -> Rows:
+    listed = [{"index": index} for index in range(length)]
+    return datasets.IterableDataset.from_list(listed, num_shards=shards)
+
+
 @variant("rows")
 def numpy_format(rows: Rows) -> Rows:
     return rows.with_format("numpy")
@@ -117,6 +132,16 @@ def filter_batches(rows: Rows) -> Rows:
     return batches.filter(is_even, input_columns="index", batched=True, batch_size=5)
 
 
+def are_even(table: Any) -> list[bool]:
+    return [is_even(index) for index in table["index"].to_pylist()]
+
+
+@variant("rows", model="even")
+def filter_arrow(rows: Rows) -> Rows:
+    kept = rows.with_format("arrow").filter(are_even, batched=True, batch_size=5)
+    return kept.select_columns("index").with_format("numpy")
+
+
 def unbatch(batches: dict[str, list[list[int]]]) -> dict[str, list[int]]:
     return {"index": [index for batch in batches["index"] for index in batch]}
 
@@ -130,6 +155,25 @@ def batch_then_unbatch(rows: Rows) -> Rows:
 def change_columns(rows: Rows) -> Rows:
     renamed = rows.rename_column("index", "id").rename_columns({"id": "index"})
     return renamed.cast_column("index", datasets.Value("int32")).select_columns("index")
+
+
+@variant("rows", settings=ONE_SHARD, alone=True)
+def add_then_remove_column(rows: Rows) -> Rows:
+    features = datasets.Features(index=datasets.Value("int32"))
+    return (
+        rows.add_column("extra", range(1000)).remove_columns("extra").cast(features).decode(False)
+    )
+
+
+@variant("rows", alone=True)
+def pickled(rows: Rows) -> Rows:
+    return pickle.loads(pickle.dumps(rows))
+
+
+@variant("rows", alone=True)
+def reshard_last(rows: Rows) -> Rows:
+    changed = rows.map(same).filter(bool).select_columns("index").repeat(1).with_format("numpy")
+    return datasets.concatenate_datasets([changed]).reshard()
 
 
 @variant("rows")

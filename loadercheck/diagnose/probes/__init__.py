@@ -1,0 +1,1 @@
+"""What the checks observe of a user's job. This runs in the job's own process."""

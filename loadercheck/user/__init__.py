@@ -1,1 +1,0 @@
-"""What the checks in `reproducers/dataset` examine a user's dataset or loader with."""

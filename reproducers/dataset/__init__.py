@@ -1,1 +1,0 @@
-"""Checks for any dataset, run with `--dataset`. They judge it, and not the loader."""
