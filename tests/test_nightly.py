@@ -33,6 +33,7 @@ def tool(name):
 
 @pytest.fixture
 def shards(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "tools")
     module = tool("shards")
     monkeypatch.setattr(module.index, "releases", lambda *_: [])
     return module

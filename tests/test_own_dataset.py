@@ -1,8 +1,11 @@
+import importlib
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+from loadercheck.diagnose import check
 
 POOL = "--backend=loadercheck.loaders.backends.pool:SeededPoolLoader"
 
@@ -15,7 +18,7 @@ def judged(command, dataset, *words):
 def test_a_healthy_dataset_passes(command, dataset):
     outcome = judged(command, dataset)
     assert outcome.status == 0, outcome.output
-    assert list(outcome.verdicts.values()).count("pass") == 7
+    assert list(outcome.verdicts.values()).count("pass") == 8
 
 
 @pytest.mark.parametrize(
@@ -111,3 +114,58 @@ def test_pytest_runs_the_checks_too(command):
     words = ["-p", "loadercheck.plugin", "--corpus", "--reproducer=dataset_draws_differ", POOL]
     words += ["--dataset=datasets_of_users:HoldsGenerator", f"--json={command.results}"]
     assert command(*words, module="pytest").cell["verdict"] == "wrong-data"
+
+
+STATEFUL = """\
+class Rows:
+    def __init__(self, ahead):
+        self.ahead, self.place, self.start = ahead, 0, 0
+    def state_dict(self):
+        return self.place + self.ahead
+    def load_state_dict(self, place):
+        self.start = place
+    def __iter__(self):
+        start, self.start = self.start, 0
+        for self.place in range(start + 1, 41):
+            yield self.place
+"""
+
+
+@pytest.mark.parametrize(("ahead", "said"), [(0, "No problem"), (3, "lost 3"), (-1, "repeated 1")])
+def test_a_restore_is_compared_with_no_restore(command, ahead, said):
+    (command.folder / "train.py").write_text(STATEFUL)
+    outcome = command.run("dataset_resumes", f"--dataset=train.py:Rows(ahead={ahead})", POOL)
+    assert (outcome.status, said in outcome.output) == (bool(ahead), True), outcome.output
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [("Rows", "Give its arguments as literals"), ("Rows(open('x', 'w'))", "must be literals")],
+)
+def test_arguments_are_literals(command, call, message):
+    (command.folder / "train.py").write_text(STATEFUL)
+    outcome = command.run(f"--dataset=train.py:{call}", POOL)
+    assert (outcome.status, message in outcome.output) == (2, True), outcome.output
+    assert not (command.folder / "x").exists()
+
+
+def test_the_slow_function_is_named(command):
+    (command.folder / "train.py").write_text(
+        "import time\n"
+        "def parse(): time.sleep(0.02)\n"
+        "def load(index): return parse() or index\n"
+        "class Slow:\n"
+        "    def __len__(self): return 99\n"
+        "    def __getitem__(self, index): return load(index)\n"
+    )
+    outcome = command.run("dataset_read_time", "--dataset=train.py:Slow", POOL, "--workers=2")
+    assert (outcome.status, "parse() takes" in outcome.output) == (0, True), outcome.output
+
+
+def test_check_raises_with_the_diagnosis(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parent / "targets")
+    jobs = importlib.import_module("datasets_of_users")
+    with pytest.raises(AssertionError, match=r"Culprit: dataset\.generator"):
+        check(lambda: jobs.HoldsGenerator())
+    with pytest.raises(ValueError, match="it returned NoneType"):
+        check(lambda: None)

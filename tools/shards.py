@@ -9,6 +9,7 @@ import json
 import sys
 from pathlib import Path
 
+from discoveries import scripts_of
 from packaging.version import Version
 
 from loadercheck.environments import index
@@ -44,6 +45,9 @@ def shards_of(backend: BackendInfo) -> list[Shard]:
             shards.append(shard("newest-", "nightly", "--newest"))
         if backend.role != "twins":
             shards.append(shard("explore-", "explore", f"--seconds {EXPLORE_SECONDS}", cached=True))
+    if scripts_of(backend.name):  # Where there is a newer release, a fix would be in that.
+        newest = "--newest" if "loader" not in backend.lacks and has_newer_release(backend) else ""
+        shards.append(shard("discoveries-", "discoveries", newest, cached=not newest))
     if backend.proofs:
         shards.append(shard("proofs-", "history"))
     return shards

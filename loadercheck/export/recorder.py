@@ -31,6 +31,7 @@ class Statement:
 
     text: str
     name: str = ""  # For its value, if it has one.
+    raised: bool = False
 
     @property
     def reference(self) -> str:
@@ -53,7 +54,9 @@ class Recorder:
         owners: list[Any] = [sys.modules[name] for name in self.source.own_modules]
         for owner in owners + [base for base in type(backend).__mro__ if base is not object]:
             for name, value in list(vars(owner).items()):
-                if inspect.isfunction(value) and value in replaced:
+                if isinstance(value, staticmethod) and self._is_traced(value.__func__):
+                    self._swaps.append((owner, name, value, Traced(self, value.__func__)))
+                elif inspect.isfunction(value) and value in replaced:
                     self._swaps.append((owner, name, value, replaced[value]))
                 elif not name.startswith("__") and self._is_traced(value):
                     alias = name if inspect.ismodule(owner) else ""
@@ -100,13 +103,17 @@ class Recorder:
                 self._switch(True)
 
     def add(self, text: str, name: str = "") -> Statement:
+        if self.statements and self.statements[-1].raised:  # The adapter has caught that error.
+            self.statements.pop()
         self.statements.append(Statement(text, name))
         return self.statements[-1]
 
     def run(self, text: str, function: Callable[..., Any], *values: Any, **named: Any) -> Any:
         statement = self.add(text)  # First, since the call may raise the error that is sought.
+        statement.raised = True
         with self.paused():
             result = function(*real(values), **real(named))
+        statement.raised = False
         if isinstance(result, _PLAIN):
             return result
         statement.name = type(result).__name__
