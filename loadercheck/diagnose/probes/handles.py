@@ -31,10 +31,11 @@ def readable_files() -> Handles:
     for descriptor in _descriptors():
         flags = int(procfs.status(os.getpid(), f"fdinfo/{descriptor}").get("flags", "1"), 8)
         link = f"/proc/self/fd/{descriptor}"
-        if not flags & (os.O_WRONLY | os.O_APPEND) and os.path.isfile(link):
-            # torch holds a descriptor for each tensor in shared memory, and only maps it.
-            if not (path := os.readlink(link)).startswith("/dev/shm/torch_"):
-                files[descriptor] = path
+        if flags & (os.O_WRONLY | os.O_APPEND) or not os.path.isfile(link):
+            continue
+        # torch holds a descriptor for each tensor in shared memory, and only maps it.
+        if not (path := os.readlink(link)).startswith("/dev/shm/torch_"):
+            files[descriptor] = path
     return files
 
 

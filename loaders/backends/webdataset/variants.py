@@ -1,7 +1,7 @@
 """The settings of `WebDataset`, its filters, and its mixers. A record is `{"cls": n}`.
 
-Left out: remote shards, resampled shards and `with_epoch`, which draw with replacement, lists of
-shards in YAML or in a watched folder, media decoders, and LMDB.
+Left out: remote shards, drawing several shards with replacement, shards in a watched folder,
+eviction from the cache, handlers that skip errors, media decoders, and LMDB.
 """
 
 from __future__ import annotations
@@ -52,7 +52,8 @@ def piped(settings: dict[str, Any]) -> dict[str, Any]:
 @variant("settings", alone=True)
 def file_cache(settings: dict[str, Any]) -> dict[str, Any]:
     urls = [f"pipe:cat {path}" for path in settings["urls"]]
-    return {**settings, "urls": urls, "cache_dir": str(scratch()), "cache_size": 1 << 30}
+    cache = {"cache_dir": str(scratch()), "cache_size": 1 << 30}
+    return {**settings, **cache, "urls": urls}
 
 
 @variant("settings", settings={"order": "shuffle"})
@@ -76,12 +77,38 @@ def data_pipeline(reader: Any) -> Any:
     return spelled_out
 
 
+def from_shards(shards: Any) -> Records:
+    return wds.FluidWrapper(wds.DataPipeline(shards, wds.split_by_worker, wds.tarfile_to_samples()))
+
+
+def from_specification(urls: list[str], **others: Any) -> Records:
+    source = {"name": "numbers", "shards": urls, "choose": len(urls)}
+    shards = wds.MultiShardSample({"datasets": [source]})
+    shards.set_epoch(0)  # Or each worker shuffles the shards in its own way.
+    return from_shards(shards)
+
+
+@variant("reader", settings={"ranks": 1}, without=["seeded_order"], alone=True)
+def shard_specification(reader: Any) -> Any:
+    return from_specification
+
+
+def resampled_once(urls: list[str], **others: Any) -> Records:
+    return from_shards(wds.ResampledShards(urls[0], nshards=1, deterministic=True))
+
+
+@variant("reader", settings=ONE_FILE, alone=True)
+def resample_one_shard(reader: Any) -> Any:
+    return resampled_once
+
+
 @variant("decoded")
 def xdecode(decoded: Records, undecoded: Records) -> Records:
     return undecoded.xdecode(cls=read_number)
 
 
-@variant("records", model="even")
+# Of two files, one holds only odd numbers, so its worker has nothing to look up.
+@variant("records", model="even", without=["workers_read"])
 def select(records: Records) -> Records:
     return records.select(is_even)
 
@@ -121,9 +148,24 @@ def repeat_twice(records: Records) -> Records:
     return wds.FluidWrapper(records.repeat(2))
 
 
+@variant("records", model="first_20", settings={**ONE_FILE, "length": (25, 48, 60)}, alone=True)
+def with_epoch(records: Records) -> Records:
+    return wds.FluidWrapper(records.with_length(20, silent=True).with_epoch(20))
+
+
+@variant("records")
+def log_keys(records: Records) -> Records:
+    return records.log_keys(str(scratch() / "keys"))
+
+
 @variant("records", settings={"order": "plain"})
 def memory_cache(records: Records) -> Records:
     return records.rsample(1.0).mcached()
+
+
+@variant("records", model="twice", settings={"ranks": 1})
+def round_robin_to_shortest(records: Records) -> Records:
+    return wds.FluidWrapper(wds.RoundRobin([records, records]))
 
 
 @variant("records", model="twice")
