@@ -138,7 +138,7 @@ def _as_json(
 
     def described(group: list[failures.Failure]) -> dict[str, object]:
         cell, scenario, finding = group[0]
-        place = {name: cell[name] for name in ("reproducer", "backend", "workers")}  # type: ignore[literal-required]
+        place = {name: cell[name] for name in ("reproducer", "backend", "workers")}
         smallest = {"scenario": scenario and asdict(scenario), "finding": finding}
         return place | smallest | {"failures": len(group)}
 

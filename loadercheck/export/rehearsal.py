@@ -53,9 +53,7 @@ class _Player(player.Player):
         if self.scenario.order != "stream":
             self.loader = self.backend.loader(dataset, **options)
         else:
-            stream = self.recorder.run("samples", player.Stream, dataset)
-            statements.pop()
-            stream = Traced(self.recorder, real(stream), "samples")
+            stream: Any = Traced(self.recorder, self.stream(), "samples")  # A list will do there.
             stream = by_epoch.EpochStream(dataset) if self.by_epoch else stream
             self.loader = self.backend.divided_stream(stream, **options)
         if not isinstance(self.loader, Traced):  # The adapter builds a pipeline for each epoch.

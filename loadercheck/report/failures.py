@@ -56,7 +56,7 @@ def of(cell: CellResult) -> Iterator[Failure]:
     if not own and not cell["failed_scenarios"]:  # A file from before cells had findings.
         own = findings.of_failure(cell["verdict"], cell["detail"])
     for finding in own:
-        yield Failure(cell, None, {"facts": {}, "amounts": {}} | finding)  # type: ignore[arg-type]
+        yield Failure(cell, None, {"facts": {}, "amounts": {}} | finding)
 
 
 def shows(cell: CellResult, failure: Failure) -> bool:

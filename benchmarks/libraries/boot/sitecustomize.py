@@ -34,5 +34,5 @@ def reach(number: int) -> None:
         _reached[number] = 1
 
 
-SourceFileLoader.get_code = get_code  # type: ignore[method-assign]
+SourceFileLoader.get_code = get_code  # type: ignore[assignment,method-assign]
 vars(builtins)["__reach__"] = reach

@@ -6,15 +6,16 @@ from collections import Counter
 from itertools import chain, islice
 from typing import Any, Iterable
 
-from loadercheck import Backend, Unsupported, WrongData
+from loadercheck import Backend, Unsupported, WrongData, WrongError
+from loadercheck.fixtures.ranks import run_ranks
 from loadercheck.runtime import cell
 
 from ..declare import NOT_FOR_THIS_JOB, dataset_check
 from ..probes.culprits import explained, inner_streams
 from ..probes.fingerprints import tokens_in
+from ..probes.jobs import this_job
 from ..probes.reader import Reader, for_a_while
 from ..probes.rows import PASS_SECONDS
-from ..probes.workers import without_workers
 
 FIX = """Keep what does not fit in a row for the next one.
 buffer = buffer[{length}:]"""
@@ -25,7 +26,7 @@ def _sequences(stream: Iterable[Any]) -> list[list[int]] | None:
     """Each row's longest sequence of tokens. None if the pass is too long."""
     samples, sequences = iter(stream), []
     for sample in for_a_while(samples, PASS_SECONDS):
-        sequences.append(max(tokens_in(sample), key=len, default=[]))
+        sequences.append(tokens_in(sample))
         if not sequences[0]:
             return []
     return None if list(islice(samples, 1)) else sequences
@@ -53,13 +54,23 @@ def _lost(reader: Reader) -> tuple[str, int, int, int] | None:
 
 @dataset_check(
     topic="packed tokens",
-    turn=85,
+    turn=75,
+    hides=lambda later: later.kind == "sharding",
+    as_obstacle="packing loses tokens",
     applies=lambda split: not split.indexed,
     kind="samples",
     remedy="Carry the tokens that do not fit in one row over to the next.",
 )
 def dataset_packs_every_token(backend: Backend) -> None:
-    if not (found := without_workers(backend, _lost)):
+    job = this_job()
+    if not any(inner_streams(Reader(job))):
+        raise Unsupported(NOT_FOR_THIS_JOB)
+    try:
+        # In a copy of this process, since later checks fork their workers from it.
+        [found] = run_ranks(lambda _: _lost(Reader(job)), 1)
+    except WrongError as error:  # Their worker_init_fn may open what it reads from.
+        raise Unsupported(f"it cannot be read without workers: {error}") from None
+    if not found:
         raise Unsupported(NOT_FOR_THIS_JOB)
     path, total, lost, length = found
     if lost >= length:  # Less is the remainder at the end of the epoch.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from functools import partial
 
 from loadercheck import Backend, Unsupported, WrongData
@@ -55,7 +54,8 @@ def _difference(resumed: Rows, whole: Rows, saved: int) -> str:
         return ""
     # An augmented field has new values after a restore.
     stable = [f for f in fields_of([whole]) if set(resumed.column(f)) <= set(whole.column(f))]
-    if field := max(stable, key=lambda name: len(Counter(whole.column(name))), default=None):
+    if stable:
+        field = max(stable, key=lambda name: len(set(whole.column(name))))
         wrong = difference_by(field, [resumed], whole)
         return wrong and f"{wrong}, going by {field}"
     extra = len(resumed.rows) - len(whole.rows)

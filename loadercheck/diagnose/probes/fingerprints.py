@@ -25,15 +25,15 @@ def fingerprint(sample: Any, path: str = "sample") -> dict[str, str]:
     return digests if len(fields) <= _MOST_FIELDS else {path: _digest(repr(digests))}
 
 
-def tokens_in(sample: Any) -> list[list[int]]:
-    """The sample's sequences of integers."""
+def tokens_in(sample: Any) -> list[int]:
+    """The sample's longest sequence of integers, and of equals the first."""
     if getattr(sample, "ndim", None) == 1 and "int" in str(sample.dtype):
-        return [sample.tolist()]
+        return list(sample.tolist())
     if isinstance(sample, list) and sample and set(map(type, sample)) == {int}:
-        return [sample]
+        return sample
     parts = sample.values() if isinstance(sample, Mapping) else sample
     is_composite = isinstance(sample, (Mapping, tuple))
-    return [tokens for part in parts for tokens in tokens_in(part)] if is_composite else []
+    return max(map(tokens_in, parts), key=len, default=[]) if is_composite else []
 
 
 def whole(sample: Any) -> str:

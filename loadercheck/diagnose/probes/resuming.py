@@ -66,7 +66,9 @@ def _batches(source: Any) -> Iterator[list[Any]]:
 
 def uninterrupted(split: str) -> tuple[Rows, list[Save]]:
     """One epoch, or its start, with saves on the way."""
-    (source, stateful), rows, saves = _built(split), [], []
+    source, stateful = _built(split)
+    rows: list[dict[str, str]] = []
+    saves = []
     batches = _batches(source)
     for count, batch in enumerate(for_a_while(batches, PASS_SECONDS), 1):
         rows += map(fingerprint, batch)

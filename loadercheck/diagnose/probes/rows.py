@@ -40,7 +40,7 @@ def rows_of(samples: Iterable[Any], seconds: float = PASS_SECONDS, most: int = _
     tokens: list[int] = []
     for sample in for_a_while(islice(to_the_end(), most), seconds):
         rows.append(fingerprint(sample))
-        tokens += max(tokens_in(sample), key=len, default=[])
+        tokens += tokens_in(sample)
     return Rows(rows, bool(ended), tokens if ended else ())
 
 
@@ -104,8 +104,9 @@ def _is_packed(alone: Sequence[Rows]) -> bool:
 def _misdivided_tokens(parts: Sequence[Rows], alone: Rows, slack: int, counts: str) -> str:
     # Each part has a remainder that fills no row.
     spare = (len(parts) + slack) * len(alone.tokens) // len(alone.rows)
-    got = [token for part in parts for token in part.tokens]
-    wrong = difference(got, alone.tokens, spare, spare, listed=False)
+    got, wanted = Counter(token for part in parts for token in part.tokens), Counter(alone.tokens)
+    amounts = {"lost": sum((wanted - got).values()), "repeated": sum((got - wanted).values())}
+    wrong = ", ".join(f"{name} {count:,}" for name, count in amounts.items() if count > spare)
     return wrong and f"{wrong} of {len(alone.tokens):,} tokens: {counts}"
 
 

@@ -14,7 +14,8 @@ from lhotse.dataset import sampling
 
 from loadercheck import variant
 
-Cuts = Sampler = Any
+Cuts = Any
+Sampler = Any
 Settings = Any  # max_cuts, shuffle, drop_last and seed.
 # Each bucket or part has a last batch of its own to drop, and to divide among the ranks.
 IN_PARTS = {"drop_last": False, "ranks": 1}

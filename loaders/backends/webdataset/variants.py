@@ -1,7 +1,8 @@
 """The settings of `WebDataset`, its filters, and its mixers. A record is `{"cls": n}`.
 
 Left out: remote shards, drawing several shards with replacement, shards in a watched folder,
-eviction from the cache, handlers that skip errors, media decoders, and LMDB.
+eviction from the cache, handlers that skip errors, media decoders, LMDB, and `MultiShardSample`,
+which is obsolete.
 """
 
 from __future__ import annotations
@@ -77,24 +78,9 @@ def data_pipeline(reader: Any) -> Any:
     return spelled_out
 
 
-def from_shards(shards: Any) -> Records:
-    return wds.FluidWrapper(wds.DataPipeline(shards, wds.split_by_worker, wds.tarfile_to_samples()))
-
-
-def from_specification(urls: list[str], **others: Any) -> Records:
-    source = {"name": "numbers", "shards": urls, "choose": len(urls)}
-    shards = wds.MultiShardSample({"datasets": [source]})
-    shards.set_epoch(0)  # Or each worker shuffles the shards in its own way.
-    return from_shards(shards)
-
-
-@variant("reader", settings={"ranks": 1}, without=["seeded_order"], alone=True)
-def shard_specification(reader: Any) -> Any:
-    return from_specification
-
-
 def resampled_once(urls: list[str], **others: Any) -> Records:
-    return from_shards(wds.ResampledShards(urls[0], nshards=1, deterministic=True))
+    shards = wds.ResampledShards(urls[0], nshards=1, deterministic=True)
+    return wds.FluidWrapper(wds.DataPipeline(shards, wds.split_by_worker, wds.tarfile_to_samples()))
 
 
 @variant("reader", settings=ONE_FILE, alone=True)
