@@ -5,7 +5,7 @@ from .declare import reproducer, twin
 from .variants import variant
 from .verdicts import Leak, Orphan, Unsupported, WrongData, WrongError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Backend",

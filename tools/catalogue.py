@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import urlparse
 
 import matrix
+import reach_page
 import readme
 
 from loadercheck.cli.listing import describe
@@ -141,6 +142,7 @@ def pages(results: list[Path]) -> dict[str, str]:
     return {
         "docs/catalogue.md": render(corpus, known),
         "docs/matrix.md": matrix.render(ROOT / "docs/matrix.md", corpus, known, results),
+        "docs/reach.md": reach_page.render(ROOT / "docs/reach.md"),
         "README.md": readme.render(ROOT, corpus, known),
     }
 

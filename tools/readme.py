@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+import reach_page
 from matrix import on_locked_release
 
 from loadercheck.plan import recipes
@@ -51,8 +52,11 @@ def _scoreboard(corpus: list[dict[str, Any]], known: list[BackendInfo]) -> str:
         }
         counts = [str(sum(label == upstream for upstream, _ in failing)) for label in UPSTREAM]
         release = recipes.locked_versions(backends[0])[package]
-        rows.append([f"{package} {release}", ", ".join(f"`{b.name}`" for b in backends), *counts])
-    return _table(["Library", "Backends", "Reported bugs", "Documented", "Unreported"], rows)
+        names = ", ".join(f"`{backend.name}`" for backend in backends)
+        reach = ", ".join(reach_page.share(b.name) for b in backends if b.loading_code)
+        rows.append([f"{package} {release}", names, reach or "not measured", *counts])
+    head = ["Library", "Backends", "Code reached", "Reported bugs", "Documented", "Unreported"]
+    return _table(head, rows)
 
 
 def _counts(corpus: list[dict[str, Any]], known: list[BackendInfo]) -> str:

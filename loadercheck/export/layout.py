@@ -28,7 +28,8 @@ def _uses(statement: Statement, others: list[Statement]) -> int:
 
 def lines_of(statements: list[Statement], taken: Collection[str]) -> list[str]:
     """taken: the script's global names."""
-    statements, names, lines = _chained(statements), {}, []
+    statements, lines = _chained(statements), []
+    names: dict[Statement, str] = {}
     for place, statement in enumerate(statements):
         text, later = statement.text, statements[place + 1 :]
         for earlier, name in names.items():

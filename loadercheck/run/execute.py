@@ -17,7 +17,7 @@ from .results import CellResult, KnownFailure, cell_of, storable_findings
 NOT_LINUX = "loadercheck needs Linux to watch a process tree; nothing was checked on this system"
 WAIT_AT_EXIT = (
     "a cell lets its workers finish starting before it exits, as torch sometimes prints an error "
-    "otherwise"
+    "otherwise (pytorch 101327)"
 )
 
 
