@@ -1,7 +1,7 @@
 """Lhotse's samplers, and the lazy operators of `CutSet`. A cut's id is its sample's index.
 
-Left out: audio and features, Shar and WebDataset files, `IterableDatasetWrapper`, and the samplers
-and mixers that draw only some of the cuts or never end.
+Left out: audio and features, Shar and WebDataset files, `IterableDatasetWrapper`, the samplers
+and mixers that never end, and the reports on padding.
 """
 
 from __future__ import annotations
@@ -11,6 +11,8 @@ from typing import Any
 
 from lhotse import CutSet
 from lhotse.dataset import sampling
+from lhotse.dataset.sampling.dynamic_bucketing import FixedBucketBatchSizeConstraint
+from lhotse.lazy import LazySlicer
 
 from loadercheck import variant
 
@@ -51,6 +53,11 @@ def repeat_twice(cuts: Cuts) -> Cuts:
 @variant("cuts")
 def chain(cuts: Cuts) -> Cuts:
     return cuts.filter(is_even) + cuts.filter(is_odd)
+
+
+@variant("cuts", model="every_second", alone=True)
+def slice_lazily(cuts: Cuts) -> Cuts:
+    return CutSet(LazySlicer(cuts.data, k=0, n=2))
 
 
 @variant("cuts")
@@ -116,3 +123,27 @@ def round_robin(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
 def zipped(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
     samplers = [sampling.SimpleCutSampler(cuts.to_eager(), **settings) for _ in range(2)]
     return sampling.ZipSampler(*samplers, merge_batches=False)
+
+
+@variant("sampler", settings={"drop_last": False}, alone=True)
+def fixed_buckets(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
+    size = settings.pop("max_cuts")
+    constraint = FixedBucketBatchSizeConstraint([2, 4], batch_sizes=[size, size])
+    return sampling.DynamicBucketingSampler(
+        cuts, constraint=constraint, duration_bins=[2, 4], **settings
+    )
+
+
+# A thread fills the buckets, so the order is a matter of timing.
+@variant("sampler", settings=IN_PARTS, without=["resumes", "seeded_order"], alone=True)
+def concurrent_buckets(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
+    return sampling.DynamicBucketingSampler(cuts, num_buckets=2, concurrent=True, **settings)
+
+
+# It draws from NumPy's global generator, and so has no seed of its own.
+@variant("sampler", settings={"ranks": 1, "order": "shuffle", "seeded": False}, alone=True)
+def weighted(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
+    cuts = cuts.to_eager()
+    # It must leave some cut out, so it gets one more that has almost no weight.
+    more, weights = cuts + cuts.subset(first=1).modify_ids("spare{}".format), [1.0] * len(cuts)
+    return sampling.WeightedSimpleCutSampler(more, [*weights, 1e-300], len(cuts), **settings)

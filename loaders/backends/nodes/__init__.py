@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import gc
-import os
 import sys
 import threading
 from typing import Any, Callable, Iterable, Iterator
@@ -13,23 +11,11 @@ from torch.utils.data import DistributedSampler, RandomSampler, SequentialSample
 from torchdata import nodes
 
 from loadercheck import Backend, Unsupported
+from loadercheck.fixtures.forks import freeze_garbage_in_children
 from loadercheck.fixtures.scenarios.traces import Ignoring
 
 from .._mapping import Fetch
 from . import variants
-
-_forking = threading.local()
-
-
-def _pause_the_collector() -> None:
-    """In the child, `threading`'s own hook comes before ours, and can start a collection."""
-    _forking.collects = gc.isenabled()
-    gc.disable()
-
-
-def _resume_the_collector() -> None:
-    if _forking.collects:
-        gc.enable()
 
 
 def _is_sort_thread_eof(crash: Any) -> bool:
@@ -47,8 +33,7 @@ def _is_join_of_own_thread(ignored: Any) -> bool:
 # Three faults are intermittent, in any cell, and so have scripts in docs/discoveries/ instead: a
 # dropped loader may be finalized in a forked worker, or in one of its own threads, and shutting
 # down may race with a tensor on its way.
-os.register_at_fork(before=_pause_the_collector, after_in_child=gc.freeze)
-os.register_at_fork(after_in_parent=_resume_the_collector, after_in_child=_resume_the_collector)
+freeze_garbage_in_children()
 threading.excepthook = Ignoring(_is_sort_thread_eof, threading.excepthook)
 sys.unraisablehook = Ignoring(_is_join_of_own_thread, sys.unraisablehook)
 
