@@ -123,7 +123,7 @@ def _fact_matches(name: str, facts: Mapping[str, Any], wanted: Any) -> bool:
 
 def _matches(value: object, wanted: object, numbers: Mapping[str, Any]) -> bool:
     if isinstance(value, tuple):  # A scenario's variants, of which any will do.
-        return any(_matches(name, wanted, numbers) for name in value)
+        return any(_matches(name, wanted, numbers) for name in value or ("none",))
     if isinstance(wanted, str) and type(value) is int:
         try:
             return bounds.holds(value, wanted, numbers)

@@ -62,9 +62,7 @@ def combined_in_whole_batches(samples: Any, another: Callable[[], Any]) -> Any:
 
 @variant("samples", model="twice", settings={"drop_last": False}, alone=True)
 def combined_by_schedule(samples: Any, another: Callable[[], Any]) -> Any:
-    from litdata.streaming.combined import WeightSchedule
-
-    schedule = WeightSchedule.linear([(0, [0.7, 0.3]), (10, [0.3, 0.7])])
+    schedule = litdata.WeightSchedule.linear([(0, [0.7, 0.3]), (10, [0.3, 0.7])])
     return litdata.CombinedStreamingDataset(
         [samples, another()], weight_schedule=schedule, exhaustion_policy="redistribute"
     )
