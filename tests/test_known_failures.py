@@ -38,6 +38,7 @@ LOSES_ALL = {
     ("https://github.com/huggingface/datasets/issues/7447", "persistent_workers_keep_offset"),
     ("broken_pool_skipped", "cancelled_after_worker_died"),  # Nothing follows the first batch.
     ("broken_pool_skipped", "killed_worker"),  # The earlier batches need not have been done.
+    ("redistribute_stays_exhausted", "scenario_resumes"),  # An epoch is empty.
     ("stream_is_one_epoch", "scenario_resumes"),  # The restart skips past the end of the stream.
 }
 # And so is a rank that gets nothing.

@@ -74,7 +74,7 @@ def csv_files(rows: Rows, length: int, shards: int) -> Rows:
     )
 
 
-@variant("source", settings={"shards": 1}, alone=True)
+@variant("source", settings={"shards": 1, "ranks": 1}, alone=True)
 def operators_without_arrow(rows: Rows, length: int) -> Rows:
     # A generator's rows are Python objects, for which each operator has other code.
     parts = [list(range(length))]

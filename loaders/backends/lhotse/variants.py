@@ -125,7 +125,7 @@ def zipped(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
     return sampling.ZipSampler(*samplers, merge_batches=False)
 
 
-@variant("sampler", settings={"drop_last": False}, alone=True)
+@variant("sampler", settings={"drop_last": False}, without=["resumes"], alone=True)  # It says so.
 def fixed_buckets(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
     size = settings.pop("max_cuts")
     constraint = FixedBucketBatchSizeConstraint([2, 4], batch_sizes=[size, size])
@@ -145,5 +145,7 @@ def concurrent_buckets(sampler: Sampler, cuts: Cuts, settings: Settings) -> Samp
 def weighted(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
     cuts = cuts.to_eager()
     # It must leave some cut out, so it gets one more that has almost no weight.
-    more, weights = cuts + cuts.subset(first=1).modify_ids("spare{}".format), [1.0] * len(cuts)
-    return sampling.WeightedSimpleCutSampler(more, [*weights, 1e-300], len(cuts), **settings)
+    more = (cuts + cuts.subset(first=1).modify_ids("spare{}".format)).to_eager()
+    return sampling.WeightedSimpleCutSampler(
+        more, [1.0] * len(cuts) + [1e-300], len(cuts), **settings
+    )
