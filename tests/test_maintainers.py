@@ -88,7 +88,14 @@ SMALL, LARGE = Scenario(2), Scenario(25, 4, drop_last=True)
 )
 def test_what_differs(before, now, broke, fixed):
     difference = failures.between([(before, now)])
-    assert [[group[0].scenario for group in groups] for groups in difference] == [broke, fixed]
+    assert [[group[0].scenario for group in groups] for groups in difference] == [broke, fixed, []]
+
+
+def test_a_failure_that_a_fix_uncovers_is_no_break():
+    now = cell([(SMALL, 1)])
+    now["failed_scenarios"][0]["findings"][0]["amounts"] = {"repeated": 1}
+    broke, fixed, [[changed]] = failures.between([(cell([(SMALL, 1)]), now)])
+    assert (broke, fixed, changed.scenario) == ([], [], SMALL)
 
 
 def test_alike_failures_of_two_variants_are_kept_apart():

@@ -21,6 +21,7 @@ import rewriting
 from lines import Place
 
 from loadercheck.plan.backends import BackendInfo
+from loadercheck.report.cells import surprise
 
 FOR_EACH_BACKEND = 7
 TARGET = 0.8
@@ -73,7 +74,7 @@ def caught_by(fault: faults.Fault, runs: dict[tuple[str, int, str], list[str]]) 
             subprocess.run(command, cwd=reach.ROOT, env=variables, capture_output=True)
             for cell in json.loads((folder / "results.json").read_text())["cells"]:
                 if not cell["as_expected"]:
-                    return f"{cell['reproducer']}, {workers} workers: {cell['headline'][:120]}"
+                    return f"{cell['reproducer']}, {workers} workers: {surprise(cell)[:200]}"
     return ""
 
 
@@ -89,7 +90,7 @@ def main() -> int:
         "names", nargs="*", metavar="BACKEND", help="default: all that are measured"
     )
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--seconds", type=float, default=30, help="of cells, for each fault")
+    parser.add_argument("--seconds", type=float, default=20, help="of cells, for each fault")
     arguments = parser.parse_args()
     harmless = tomllib.loads(Path(__file__).with_name("harmless.toml").read_text())
     planned = []

@@ -116,7 +116,8 @@ def _show(
         lines.append(f"{title}: {found}")
     if not_compared:
         lines += ["", "Not compared", *(f"  {cells.one_line(line)}" for line in not_compared)]
-    for title, groups in (("Fixed", difference.fixed), ("Broke", difference.broke)):
+    sections = {"Fails on both, in another way": difference.changed, "Fixed": difference.fixed}
+    for title, groups in (sections | {"Broke": difference.broke}).items():
         if groups:
             lines += ["", title]
         for group in groups:
@@ -126,7 +127,7 @@ def _show(
             if cause := group[0].finding.get("cause"):
                 lines.append(f"    Known as: {cells.one_line(cause)}")
     count = f"{len(difference.broke)} broke, {len(difference.fixed)} fixed"
-    print(printable("\n".join([*lines, "", f"{len(pairs)} cells on each side: {count}"])))
+    print(printable("\n".join([*lines, "", count])))
 
 
 def _as_json(
@@ -144,8 +145,7 @@ def _as_json(
 
     return {
         "format": FORMAT,
-        "broke": list(map(described, difference.broke)),
-        "fixed": list(map(described, difference.fixed)),
+        **{name: list(map(described, groups)) for name, groups in difference._asdict().items()},
         "not_compared": not_compared,
         "cells": [cell for side in zip(*pairs, strict=True) for cell in side],
     }

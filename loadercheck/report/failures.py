@@ -39,9 +39,10 @@ class Failure(NamedTuple):
 class Difference(NamedTuple):
     broke: list[list[Failure]]  # Grouped by cause, each group with its smallest first.
     fixed: list[list[Failure]]
+    changed: list[list[Failure]]  # In scenarios that fail on both sides, in different ways.
 
     def lines(self) -> list[str]:
-        titled = [("broke", self.broke), ("fixed", self.fixed)]
+        titled = self._asdict().items()
         return [f"{title}: {summary(group)}" for title, groups in titled for group in groups]
 
 
@@ -87,13 +88,29 @@ def was_judged(cell: CellResult, scenario: Scenario | None) -> bool:
 
 def between(pairs: Iterable[tuple[CellResult, CellResult]]) -> Difference:
     """Each pair is one cell, before and now."""
-    broke, fixed = [], []
+    broke: list[Failure] = []
+    fixed: list[Failure] = []
+    changed: list[Failure] = []
     for before, now in pairs:
-        if before["verdict"] != "setup-error":
-            broke += [failure for failure in of(now) if not shows(before, failure)]
-        gone = (failure for failure in of(before) if not shows(now, failure))
-        fixed += [failure for failure in gone if was_judged(now, failure.scenario)]
-    return Difference(by_cause(broke), by_cause(fixed))
+        for failure in of(now) if before["verdict"] != "setup-error" else ():
+            if not shows(before, failure):
+                (changed if _was_hidden(failure, before) else broke).append(failure)
+        for failure in of(before):
+            passes = not any(other.scenario == failure.scenario for other in of(now))
+            if passes and was_judged(now, failure.scenario):
+                fixed.append(failure)
+    return Difference(by_cause(broke), by_cause(fixed), by_cause(changed))
+
+
+def _was_hidden(failure: Failure, before: CellResult) -> bool:
+    """A fix can uncover another failure of its scenario. One that has only grown is a break."""
+    earlier = [other for other in of(before) if other.scenario == failure.scenario]
+    alike = (
+        (other.symptom, other.finding["amounts"].keys())
+        == (failure.symptom, failure.finding["amounts"].keys())
+        for other in earlier
+    )
+    return bool(failure.scenario and earlier) and not any(alike)
 
 
 def by_cause(failures: Iterable[Failure]) -> list[list[Failure]]:

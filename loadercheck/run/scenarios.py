@@ -51,7 +51,10 @@ def narrowed(cell: Cell, record: Record) -> tuple[Cell, Record]:
     """
     outcomes = [outcome_of(event) for event in record.scenarios]
     if not outcomes:
-        return cell, record
+        # The chosen variants may leave the rule nothing to judge, and its entries nothing to show.
+        narrow = "none" not in (cell.request.variants or ["none"])
+        is_scenarios = cell.entry.name.startswith("scenario_") and not cell.proves
+        return replace(cell, known=()) if narrow and is_scenarios else cell, record
     entries = [known for known in cell.known if known.holds_for(record.versions)]
     events = [_with_causes(outcome, entries, cell.workers).to_json() for outcome in outcomes]
     record = replace(record, scenarios=events)

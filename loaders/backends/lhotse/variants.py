@@ -12,7 +12,7 @@ from typing import Any
 from lhotse import CutSet
 from lhotse.dataset import sampling
 from lhotse.dataset.sampling.dynamic_bucketing import FixedBucketBatchSizeConstraint
-from lhotse.lazy import LazySlicer
+from lhotse.lazy import LazyIteratorChain, LazySlicer
 
 from loadercheck import variant
 
@@ -116,7 +116,7 @@ def dynamic_buckets(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler
 def round_robin(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
     parts = [cuts.filter(is_even).to_eager(), cuts.filter(is_odd).to_eager()]
     samplers = [sampling.SimpleCutSampler(part, **settings) for part in parts]
-    return sampling.RoundRobinSampler(*samplers)
+    return sampling.RoundRobinSampler(*samplers, randomize=settings["shuffle"])
 
 
 @variant("sampler", settings={"ranks": 1}, alone=True)
@@ -149,3 +149,17 @@ def weighted(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
     return sampling.WeightedSimpleCutSampler(
         more, [1.0] * len(cuts) + [1e-300], len(cuts), **settings
     )
+
+
+@variant("sampler", model="twice", settings={**IN_PARTS, "batch_size": (4, 2)}, alone=True)
+def zipped_and_merged(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
+    half = {**settings, "max_cuts": settings["max_cuts"] // 2}
+    parts = [cuts.to_eager(), cuts.to_eager().modify_ids("{}_again".format).to_eager()]
+    return sampling.ZipSampler(*(sampling.SimpleCutSampler(part, **half) for part in parts))
+
+
+# It counts its own passes, and that count is in no state.
+@variant("cuts", without=["resumes"])
+def chain_in_random_order(cuts: Cuts) -> Cuts:
+    parts = [cuts.filter(is_even).data, cuts.filter(is_odd).data]
+    return CutSet(LazyIteratorChain(*parts, shuffle_iters=True, seed=0))
