@@ -50,7 +50,7 @@ def _chained(statements: list[Statement]) -> list[Statement]:
         following = chained[place + 1]
         once = _uses(statement, [following]) == _uses(statement, chained) == 1
         text = following.text.replace(statement.reference, statement.text)
-        if once and len(text) < _WIDTH - 20 and statement.name not in ("batches", "loader"):
+        if once and len(text) < _WIDTH - 20:
             following.text = text
             del chained[place]
     return chained

@@ -122,7 +122,7 @@ class Recorder:
 
 def real(value: Any) -> Any:
     if isinstance(value, Spelled):
-        return value.real  # type: ignore[attr-defined]
+        return value.as_value
     if type(value) in (list, tuple):
         return type(value)(map(real, value))
     if type(value) is dict:
@@ -137,7 +137,11 @@ def real(value: Any) -> Any:
 class Named(int, Spelled):
     """A number that the script has a name for, such as `rank`."""
 
-    source = "rank"
+    as_source = "rank"
+
+    @property
+    def as_value(self) -> int:  # type: ignore[override]
+        return int(self)
 
 
 class _Imported:
@@ -151,49 +155,50 @@ class _Imported:
 
 
 class Traced(Spelled):
-    real: Any
     _recorder: Recorder
 
     def __init__(self, recorder: Recorder, value: Any, source: str = "", alias: str = "") -> None:
-        vars(self).update(_recorder=recorder, real=value, _source=source, _alias=alias)
+        vars(self).update(_recorder=recorder, as_value=value, _source=source, _alias=alias)
 
     @property
-    def source(self) -> str:  # type: ignore[override]
+    def as_source(self) -> str:  # type: ignore[override]
         """A name is imported only once it is used."""
         if self._source:
             return str(self._source)
         with self._recorder.paused():
-            return self._recorder.source.name_of(self.real, self._alias)
+            return self._recorder.source.name_of(self.as_value, self._alias)
 
     @property
     def __signature__(self) -> inspect.Signature:
-        return inspect.signature(self.real)
+        return inspect.signature(self.as_value)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):
             raise AttributeError(name)
         with self._recorder.paused():
-            value = getattr(self.real, name)
+            value = getattr(self.as_value, name)
         if isinstance(value, _PLAIN) or not self._recorder.is_on:
             return value
-        return Traced(self._recorder, value, f"{self.source}.{name}")
+        return Traced(self._recorder, value, f"{self.as_source}.{name}")
 
     def __setattr__(self, name: str, value: Any) -> None:
-        text = f"{self.source}.{name} = {self._spell(value)}"
+        text = f"{self.as_source}.{name} = {self._spell(value)}"
         self._recorder.run(text, setattr, self, name, value)
 
     def __call__(self, *values: Any, **named: Any) -> Any:
         recorder = self._recorder
         if not recorder.is_on:
-            return self.real(*real(values), **real(named))
+            return self.as_value(*real(values), **real(named))
         try:
             with recorder.paused():
                 arguments = recorder.source.arguments(values, named)
         except CannotExport:
-            if getattr(self.real, "__module__", "") not in recorder.source.own_modules:
+            if getattr(self.as_value, "__module__", "") not in recorder.source.own_modules:
                 raise
-            return self.real(*values, **named)  # A helper that calls back is part of the adapter.
-        return recorder.run(f"{self.source}({arguments})", self.real, *values, **named)
+            return self.as_value(
+                *values, **named
+            )  # A helper that calls back is part of the adapter.
+        return recorder.run(f"{self.as_source}({arguments})", self.as_value, *values, **named)
 
     def _spell(self, value: Any) -> str:
         if isinstance(value, slice):
@@ -204,35 +209,37 @@ class Traced(Spelled):
             return self._recorder.source.spell(value)
 
     def __getitem__(self, key: Any) -> Any:
-        return self._recorder.run(f"{self.source}[{self._spell(key)}]", operator.getitem, self, key)
+        return self._recorder.run(
+            f"{self.as_source}[{self._spell(key)}]", operator.getitem, self, key
+        )
 
     def __add__(self, other: Any) -> Any:
-        text = f"({self.source} + {self._spell(other)})"
+        text = f"({self.as_source} + {self._spell(other)})"
         return self._recorder.run(text, operator.add, self, other)
 
     def __iter__(self) -> Any:
-        iterator = self._recorder.run(f"iter({self.source})", iter, self)
+        iterator = self._recorder.run(f"iter({self.as_source})", iter, self)
         self._recorder.statements[-1].name = "batches"
         return iterator
 
     def __next__(self) -> Any:
         if self._recorder.is_on:
-            self._recorder.add(f"next({self.source}, None)")
+            self._recorder.add(f"next({self.as_source}, None)")
         with self._recorder.paused():
-            return next(self.real)
+            return next(self.as_value)
 
     def __instancecheck__(self, instance: Any) -> bool:
-        return isinstance(real(instance), self.real)
+        return isinstance(real(instance), self.as_value)
 
     def __len__(self) -> int:
         with self._recorder.paused():
-            return len(self.real)
+            return len(self.as_value)
 
     def __bool__(self) -> bool:
         return True
 
     def __int__(self) -> int:
-        return int(self.real)
+        return int(self.as_value)
 
 
 def folder_in(source: Source, path: Path, filled_by: str = "") -> Path:

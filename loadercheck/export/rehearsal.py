@@ -26,7 +26,7 @@ class Rehearsal(NamedTuple):
     definitions: dict[str, str]
     make_loader: list[str]  # The lines of a function's body, if the loader can be built in one.
     run: list[str]
-    raised: bool
+    raised: str  # The error that ended it, if any.
 
 
 class _Player(player.Player):
@@ -61,11 +61,11 @@ class _Player(player.Player):
             return
         self.building = self.building or [
             *statements[start:],
-            Statement(f"return {self.loader.source}"),
+            Statement(f"return {self.loader.as_source}"),
         ]
         del statements[start:]
         call = self.recorder.add(f"make_loader({_parameter(self.scenario)})", "loader")
-        self.loader = Traced(self.recorder, self.loader.real, call.reference)
+        self.loader = Traced(self.recorder, self.loader.as_value, call.reference)
 
     def begin(self) -> None:
         super().begin()
@@ -77,7 +77,7 @@ class _Player(player.Player):
             raise CannotExport("the adapter takes its batches from callbacks, not from an iterator")
         if not epoch.ended and len(epoch.batches) < until:
             count = "" if until == END else f", {until - len(epoch.batches)}"
-            taken, last = f"take({self.iterator.source}{count})", self.recorder.statements[-1]
+            taken, last = f"take({self.iterator.as_source}{count})", self.recorder.statements[-1]
             if last.text == "epochs.append([])":
                 last.text = f"epochs.append({taken})"
             else:
@@ -141,18 +141,18 @@ def rehearse(backend: Backend, scenario: Scenario, rank: Rank, rule: str, like: 
     actor.recorder, actor.by_epoch = Recorder(source), rule == "told_epoch"
     actor.building, actor.dead_code = [], []
     actor.recorder.start(backend, _folders(actor.recorder))
-    raised = False
+    raised = ""
     try:
         actor.play()
     except (CannotExport, Unsupported) as reason:
         return str(reason)
-    except Exception:
-        raised = True  # As the script will.
+    except Exception as error:
+        raised = repr(error)
     with actor.recorder.paused():
         return _finished(actor, source, raised)
 
 
-def _finished(actor: _Player, source: Source, raised: bool) -> Rehearsal | str:
+def _finished(actor: _Player, source: Source, raised: str) -> Rehearsal | str:
     for path, name in source.folders.items():
         if "\n" not in source.definitions[name] and any(Path(path).glob("*.*")):
             return "the adapter writes the stream to files itself"

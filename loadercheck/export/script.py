@@ -8,10 +8,11 @@ import subprocess
 import sys
 import textwrap
 from dataclasses import replace
-from typing import Any
+from typing import Any, Iterator
 
 from loadercheck.fixtures.ranks import run_ranks
 from loadercheck.fixtures.scenarios import Scenario
+from loadercheck.fixtures.scenarios.session import Session
 from loadercheck.fixtures.scenarios.trials import play
 from loadercheck.fixtures.sync import scratch
 
@@ -44,7 +45,7 @@ def take(batches, count=None):
     return [[{value} for sample in batch] for batch in islice(batches, count)]"""
 _LAUNCH = """\
 def launch(run, store, rank):
-    os.environ.update(RANK=str(rank), LOCAL_RANK=str(rank), WORLD_SIZE="{ranks}")
+    os.environ.update(RANK=str(rank), LOCAL_RANK=str(rank))
     torch.distributed.init_process_group("gloo", f"file://{{store}}", rank=rank, world_size={ranks})
     return run(rank)
 
@@ -65,13 +66,47 @@ def serve(backend: Backend) -> None:
         cell.renew_timeout()
         scenario, finding = Scenario.from_json(asked["scenario"]), asked["finding"]
         try:
-            text = _script(backend, asked["rule"], scenario, finding, asked["variables"])
+            text, finding = _shortest(backend, asked["rule"], scenario, finding, asked["variables"])
             _require_failure(text, finding)
         except (CannotExport, Finding) as reason:
             return {"reason": str(reason).partition("\n")[0]}
         return {"script": text}
 
     answer_with(answer)
+
+
+def _shortest(
+    backend: Backend, rule: str, scenario: Scenario, finding: FindingData, variables: dict[str, str]
+) -> tuple[str, FindingData]:
+    """While the script is too long, a simpler scenario with the same failure takes its place."""
+    while (text := _script(backend, rule, scenario, finding, variables)).count("\n") > MOST_LINES:
+        cell.renew_timeout()
+        outcomes = (Session(backend).attempt(rule, simpler) for simpler in _simpler(scenario))
+        alike = (
+            (outcome.scenario, found)
+            for outcome in outcomes
+            for found in outcome.findings
+            if (found["kind"], found["amounts"].keys())
+            == (finding["kind"], finding["amounts"].keys())
+            and outcome.scenario != scenario
+        )
+        if not (smaller := next(alike, None)):
+            raise CannotExport(f"the script would have {len(text.splitlines())} lines")
+        scenario, finding = smaller
+    return text, finding
+
+
+def _simpler(scenario: Scenario) -> Iterator[Scenario]:
+    if scenario.ranks > 1:
+        yield replace(scenario, ranks=1)
+    steps = scenario.steps
+    for number, step in enumerate(steps):
+        before, after = steps[:number], steps[number + 1 :]
+        if before or after:
+            yield replace(scenario, steps=(*before, *after))
+        for dropped in step.saves:
+            saves = tuple(place for place in step.saves if place != dropped)
+            yield replace(scenario, steps=(*before, replace(step, saves=saves), *after))
 
 
 def _script(
@@ -83,6 +118,8 @@ def _script(
     scenario = replace(scenario, steps=steps, new_process=False)
     backend = backend.with_variants(scenario.variants)
     runs = {"run": _rehearsed(backend, rule, scenario)}
+    if runs["run"].raised and check.lines:
+        raise CannotExport(f"the adapter could not be recorded: {runs['run'].raised}")
     if check.second_run == "uninterrupted":
         runs["uninterrupted"] = _rehearsed(backend, rule, _without_saves(scenario))
     launches = scenario.ranks > 1 and backend.needs_real_ranks
@@ -98,6 +135,8 @@ def _script(
     if launches:
         parts.append(_LAUNCH.format(ranks=scenario.ranks))
         imports |= _LAUNCH_IMPORTS
+        loopback = {"MASTER_ADDR": "127.0.0.1", "GLOO_SOCKET_IFNAME": "lo"}
+        variables = {**variables, "WORLD_SIZE": str(scenario.ranks), **loopback}
     ending = [f"shares = {_call('run', scenario, launches)}"]
     if check.second_run:
         ending.append(f"other = {_call([*runs][-1], scenario, launches)}")
@@ -105,7 +144,7 @@ def _script(
     if "Counter(" in parts[-1]:
         imports.add("from collections import Counter")
     said = f"{scenario}.\nExpected {check.expected}. Got: {finding['text']}"
-    return _limited([_header(said, imports, variables), *parts])
+    return _joined([_header(said, imports, variables), *parts])
 
 
 def _without_saves(scenario: Scenario) -> Scenario:
@@ -174,13 +213,11 @@ def _import_lines(imports: set[str]) -> list[str]:
     return plain + [f"{module} import {', '.join(some)}" for module, some in names.items()]
 
 
-def _limited(parts: list[str]) -> str:
-    text = "\n\n".join(parts) + "\n"
-    if text.count("\n") > MOST_LINES:  # Then without the empty lines inside classes.
-        text = re.sub(r"\n\n(?= )", "\n", text)
-    if (count := text.count("\n")) > MOST_LINES:
-        raise CannotExport(f"the script would have {count} lines")
-    return text
+def _joined(parts: list[str]) -> str:
+    """Empty lines give way first if it is long: those inside classes, and then all."""
+    spacious = "\n\n".join(parts) + "\n"
+    texts = [spacious, re.sub(r"\n\n(?= )", "\n", spacious), spacious.replace("\n\n", "\n")]
+    return next((text for text in texts if text.count("\n") <= MOST_LINES), texts[-1])
 
 
 def _require_failure(text: str, finding: FindingData) -> None:

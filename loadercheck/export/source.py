@@ -17,9 +17,10 @@ _LITERALS = (bool, int, float, bytes, range, type(None))
 
 
 class Spelled:
-    """A value that knows its own source."""
+    """A value that knows its own source. The names must not hide an attribute of a library's."""
 
-    source: str
+    as_source: str
+    as_value: Any
 
 
 class Source:
@@ -32,7 +33,7 @@ class Source:
 
     def spell(self, value: Any) -> str:
         if isinstance(value, Spelled):
-            return value.source
+            return value.as_source
         if type(value) in _LITERALS:
             return repr(value)
         if isinstance(value, (str, Path)):
@@ -105,7 +106,7 @@ class Source:
 
     def _define(self, name: str, value: Any) -> None:
         if isinstance(value, Spelled):
-            value = value.real  # type: ignore[attr-defined]
+            value = value.as_value
         if inspect.ismodule(value) or callable(value):
             self.name_of(value, name)
         else:

@@ -31,6 +31,10 @@ def is_even(cut: Any) -> bool:
     return int(cut.id.partition("_")[0]) % 2 == 0
 
 
+def again(cut_id: str) -> str:
+    return f"{cut_id}_again"
+
+
 def is_odd(cut: Any) -> bool:
     return not is_even(cut)
 
@@ -145,7 +149,7 @@ def concurrent_buckets(sampler: Sampler, cuts: Cuts, settings: Settings) -> Samp
 def weighted(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
     cuts = cuts.to_eager()
     # It must leave some cut out, so it gets one more that has almost no weight.
-    more = (cuts + cuts.subset(first=1).modify_ids("spare{}".format)).to_eager()
+    more = (cuts + cuts.subset(first=1).modify_ids(again)).to_eager()
     return sampling.WeightedSimpleCutSampler(
         more, [1.0] * len(cuts) + [1e-300], len(cuts), **settings
     )
@@ -154,7 +158,7 @@ def weighted(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
 @variant("sampler", model="twice", settings={**IN_PARTS, "batch_size": (4, 2)}, alone=True)
 def zipped_and_merged(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
     half = {**settings, "max_cuts": settings["max_cuts"] // 2}
-    parts = [cuts.to_eager(), cuts.to_eager().modify_ids("{}_again".format).to_eager()]
+    parts = [cuts.to_eager(), cuts.to_eager().modify_ids(again).to_eager()]
     return sampling.ZipSampler(*(sampling.SimpleCutSampler(part, **half) for part in parts))
 
 
