@@ -1,15 +1,85 @@
-"""With drop_last, a state from the end of an epoch cannot be loaded."""
+# /// script
+# requires-python = "==3.11.*"
+# dependencies = ["numpy==2.4.6", "urllib3==2.8.1", "torch==2.13.0", "lhotse==1.33.0"]
+# ///
+# 5 samples in batches of 4, drop_last, 2 epochs, save at the end of epoch 1.
+# Expected batches, and no error. Got: StopIteration
+import tempfile
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
 
+import numpy as np
 from lhotse import CutSet, MonoCut
 from lhotse.dataset import DynamicCutSampler
+from torch.utils.data import DataLoader, default_collate
 
 
-def build():
-    cuts = CutSet.from_cuts(MonoCut(str(n), start=0, duration=1, channel=0) for n in range(5))
-    return DynamicCutSampler(cuts, max_cuts=4, drop_last=True)
+def _write(folder, shards):
+    cuts = (MonoCut(str(index), 0, duration=1 + index % 3, channel=0) for index in shards[0])
+    CutSet.from_cuts(cuts).to_file(folder / "cuts.jsonl")
+
+
+folder = Path(tempfile.mkdtemp())
+_write(folder, [range(5)])
+
+
+class Lookup:
+    def __init__(self, dataset, field=None):
+        self.dataset, self.field = (dataset, field)
+
+    def __call__(self, record):
+        return self.dataset[int(record if self.field is None else record[self.field])]
+
+
+class Batches:
+    def __init__(self, sources, collate_fn):
+        self.lookups, self.collate_fn = (list(map(Lookup, sources)), collate_fn)
+
+    def __getitem__(self, cuts):
+        if isinstance(cuts, tuple):
+            cuts = cuts[0]
+        ids = [cut.id.partition("_")[0].rpartition("/") for cut in cuts]
+        return self.collate_fn([self.lookups[int(source or 0)](index) for source, _, index in ids])
+
+
+class Loader(DataLoader):
+    ended = False
+
+    def __iter__(self):
+        self.ended = False
+        return chain(super().__iter__(), iter(partial(setattr, self, "ended", True), None))
+
+
+samples = [np.array([float(index)]) for index in range(5)]
+
+
+def take(batches, count=None):
+    return [[int(sample[0]) for sample in batch] for batch in islice(batches, count)]
+
+
+def make_loader():
+    sets = CutSet.from_jsonl_lazy(f"{folder}/cuts.jsonl")
+    batches = Batches([samples], default_collate)
+    sampler = DynamicCutSampler(sets, max_cuts=4, shuffle=False, drop_last=True, seed=0)
+    loader = Loader(
+        batches, batch_size=None, sampler=sampler, num_workers=0, multiprocessing_context=None
+    )
+    return loader
+
+
+def run():
+    epochs = []
+    loader = make_loader()
+    loader.sampler.set_epoch(0)
+    batches = iter(loader)
+    epochs.append(take(batches))
+    state = loader.sampler.state_dict()
+    loader = make_loader()
+    loader.sampler.set_epoch(1)
+    loader.sampler.load_state_dict(state)
+    return epochs
 
 
 if __name__ == "__main__":
-    first = build()
-    print([len(batch) for batch in first])
-    build().load_state_dict(first.state_dict())
+    shares = [run()]

@@ -1,0 +1,96 @@
+# /// script
+# requires-python = "==3.11.*"
+# dependencies = ["numpy==2.4.6", "urllib3==2.8.1", "torch==2.13.0", "lhotse==1.33.0"]
+# ///
+# 25 samples in batches of 2, filter_in_sampler, 2 epochs, save after batch 2 of epoch 1, save after
+# batch 5 of epoch 1.
+# Expected batches, and no error. Got: StopIteration
+import tempfile
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+from lhotse import CutSet, MonoCut
+from lhotse.dataset import DynamicCutSampler
+from torch.utils.data import DataLoader, default_collate
+
+
+def _write(folder, shards):
+    cuts = (MonoCut(str(index), 0, duration=1 + index % 3, channel=0) for index in shards[0])
+    CutSet.from_cuts(cuts).to_file(folder / "cuts.jsonl")
+
+
+folder = Path(tempfile.mkdtemp())
+_write(folder, [range(25)])
+
+
+class Lookup:
+    def __init__(self, dataset, field=None):
+        self.dataset, self.field = (dataset, field)
+
+    def __call__(self, record):
+        return self.dataset[int(record if self.field is None else record[self.field])]
+
+
+class Batches:
+    def __init__(self, sources, collate_fn):
+        self.lookups, self.collate_fn = (list(map(Lookup, sources)), collate_fn)
+
+    def __getitem__(self, cuts):
+        if isinstance(cuts, tuple):
+            cuts = cuts[0]
+        ids = [cut.id.partition("_")[0].rpartition("/") for cut in cuts]
+        return self.collate_fn([self.lookups[int(source or 0)](index) for source, _, index in ids])
+
+
+def is_even(cut):
+    return int(cut.id.partition("_")[0]) % 2 == 0
+
+
+def same(value):
+    return value
+
+
+class Loader(DataLoader):
+    ended = False
+
+    def __iter__(self):
+        self.ended = False
+        return chain(super().__iter__(), iter(partial(setattr, self, "ended", True), None))
+
+
+samples = [np.array([float(index)]) for index in range(25)]
+
+
+def take(batches, count=None):
+    return [[int(sample[0]) for sample in batch] for batch in islice(batches, count)]
+
+
+def make_loader():
+    sets = CutSet.from_jsonl_lazy(f"{folder}/cuts.jsonl")
+    batches = Batches([samples], default_collate)
+    sampler = DynamicCutSampler(sets, max_cuts=2, shuffle=False, drop_last=False, seed=0)
+    sampler.filter(is_even)
+    sampler = sampler.map(same)
+    loader = Loader(
+        batches, batch_size=None, sampler=sampler, num_workers=2, multiprocessing_context="fork"
+    )
+    return loader
+
+
+def run():
+    epochs = []
+    loader = make_loader()
+    loader.sampler.set_epoch(0)
+    batches = iter(loader)
+    epochs.append(take(batches, 2))
+    state = loader.sampler.state_dict()
+    loader = make_loader()
+    loader.sampler.set_epoch(0)
+    loader.sampler.load_state_dict(state)
+    return epochs
+
+
+if __name__ == "__main__":
+    shares = [run()]

@@ -1,0 +1,100 @@
+# /// script
+# requires-python = "==3.11.*"
+# dependencies = ["numpy==2.4.6", "torch==2.13.0", "litdata==0.2.78"]
+# ///
+# 25 samples in batches of 2, combined, save after batch 2 of epoch 1, save after batch 5 of epoch
+# 1.
+# Expected what a run gives that is not interrupted. Got: lost 3 (1, 14), repeated 3 (2-3, 13) in
+# epoch 1
+import os
+import tempfile
+from itertools import islice
+from pathlib import Path
+from unittest.mock import patch
+
+import litdata
+import numpy as np
+from litdata import StreamingDataLoader, StreamingDataset
+from litdata.streaming import Cache
+
+_ONE_WRITER = {
+    "DATA_OPTIMIZER_GLOBAL_RANK": "0",
+    "DATA_OPTIMIZER_NUM_WORKERS": "1",
+    "DATA_OPTIMIZER_NUM_NODES": "1",
+}
+
+
+def _write(folder, shards):
+    with patch.dict(os.environ, _ONE_WRITER):
+        chunks = Cache(str(folder), chunk_size=len(shards[0]))
+        for index in range(sum(map(len, shards))):
+            chunks[index] = index
+        chunks.done()
+        chunks.merge()
+
+
+folder = Path(tempfile.mkdtemp())
+_write(folder, [range(0, 25, 2), range(1, 25, 2)])
+
+
+class Lookup:
+    def __init__(self, dataset, field=None):
+        self.dataset, self.field = (dataset, field)
+
+    def __call__(self, record):
+        return self.dataset[int(record if self.field is None else record[self.field])]
+
+
+class Samples(StreamingDataset):
+    def __init__(self, dataset, **settings):
+        super().__init__(**settings)
+        self.lookup = Lookup(dataset)
+
+    def __getitem__(self, index):
+        return self.lookup(super().__getitem__(index))
+
+
+samples = [np.array([float(index)]) for index in range(25)]
+
+
+def take(batches, count=None):
+    return [[int(sample[0]) for sample in batch] for batch in islice(batches, count)]
+
+
+def make_loader():
+    samples_2 = Samples(samples, input_dir=str(folder))
+    samples_3 = Samples(samples, input_dir=str(folder))
+    dataset = litdata.CombinedStreamingDataset([samples_2, samples_3])
+    loader = StreamingDataLoader(
+        dataset, num_workers=2, multiprocessing_context="fork", batch_size=2
+    )
+    return loader
+
+
+def run():
+    epochs = []
+    loader = make_loader()
+    epochs.append(take(iter(loader), 2))
+    state = loader.state_dict()
+    loader = make_loader()
+    loader.load_state_dict(state)
+    epochs[-1] += take(iter(loader), 3)
+    state = loader.state_dict()
+    loader = make_loader()
+    loader.load_state_dict(state)
+    epochs[-1] += take(iter(loader))
+    return epochs
+
+
+def uninterrupted():
+    epochs = []
+    epochs.append(take(iter(make_loader())))
+    return epochs
+
+
+if __name__ == "__main__":
+    shares = [run()]
+    other = [uninterrupted()]
+    got = sorted(sum([batch for epochs in shares for batch in epochs[0]], []))
+    expected = sorted(sum([batch for epochs in other for batch in epochs[0]], []))
+    assert got == expected, f"expected {expected}, got {got}"
