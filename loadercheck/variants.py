@@ -70,7 +70,8 @@ def variant(
         function get `backend`, and what the adapter offers there.
     model: how it changes which samples arrive, as a name in fixtures/scenarios/models.py.
     settings: fields of `Scenario` that it needs, each with a value or a tuple of allowed ones.
-    without: rules that do not apply, as `fresh_draws` does not to a cache.
+    without: rules that do not apply, as `fresh_draws` does not to a cache. Without `resumes`,
+        no scenario saves it.
     alone: `explore` does not combine it with others.
     holds_resources: it starts threads or processes, or opens files, so it is checked for leaks.
     """
