@@ -15,7 +15,8 @@ from loadercheck import variant
 from ..torch.variants import out_of_order, subset_sampler  # noqa: F401
 
 
-@variant("options")
+# With out_of_order it fails an assertion, or not, as the workers race: see docs/discoveries.md.
+@variant("options", alone=True)
 def rare_snapshots(options: dict[str, Any]) -> dict[str, Any]:
     return {**options, "snapshot_every_n_steps": 3}
 

@@ -36,7 +36,7 @@ def read_number(stream: Any) -> int:
 
 
 def is_label(name: str) -> bool:
-    return name.endswith(".cls")
+    return name.endswith((".cls", ".npy"))
 
 
 @variant("settings")
@@ -109,7 +109,7 @@ def tuples(records: Records) -> Records:
     return records.to_tuple("label;cls").map_tuple(same).map(as_record)
 
 
-@variant("records")
+@variant("records", alone=True)  # Others drop the `__key__` that `associate` needs.
 def extract_keys(records: Records) -> Records:
     return records.compose(wds.associate({})).extract_keys("cls").map(as_record)
 
