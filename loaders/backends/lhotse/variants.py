@@ -78,6 +78,7 @@ def shuffle_lazily(cuts: Cuts) -> Cuts:
 @variant("sampler", model="even")
 def filter_in_sampler(sampler: Sampler) -> Sampler:
     sampler.filter(is_even)
+    sampler.filter(is_even)  # A second filter is joined to the first.
     return sampler.map(same)
 
 
