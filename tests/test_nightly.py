@@ -1,6 +1,7 @@
 """What the nightly run leaves out is run somewhere else in it, or cannot differ."""
 
 import importlib.util
+import tomllib
 from collections import defaultdict
 from pathlib import Path
 
@@ -111,3 +112,11 @@ def test_the_published_matrix_takes_only_whole_squares_of_the_locked_release():
     assert whole_squares([cell(0), *others]) == []
     twice = [cell(0), cell(2, verdict="hang"), cell(2, verdict="pass")]
     assert whole_squares(twice) == twice
+
+
+def test_each_discovery_has_its_ending_and_a_nightly_job(shards):
+    folder = Path(__file__).parents[1] / "docs" / "discoveries"
+    scripts = {script.stem for script in folder.glob("*.py")}
+    assert set(tomllib.loads((folder / "endings.toml").read_text())) == scripts
+    run = {script.stem for name in backends.names() for script in shards.scripts_of(name)}
+    assert run == scripts

@@ -1,13 +1,12 @@
 """Run the scripts in docs/discoveries/, each in its backend's environment.
 
-Each must end with the error that `endings.toml` has for it. One that passes has been fixed.
+Each must fail, and print what `endings.toml` has for it. One that passes has been fixed.
 """
 
 import argparse
 import contextlib
 import json
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -23,8 +22,14 @@ from loadercheck.run.results import FORMAT, CellResult, cell_of, run_since
 from loadercheck.supervisor.record import Record
 
 FOLDER = Path(__file__).resolve().parents[1] / "docs" / "discoveries"
-_MOST_SECONDS = 120
-_ERROR = re.compile(r"^(?:[\w.]+\.)?(\w*(?:Error|Exception|Iteration)|Timeout)\b.*", re.M)
+_MOST_SECONDS = 180
+_TORCHRUN = (
+    "-m",
+    "torch.distributed.run",
+    "--standalone",
+    "--local-addr=127.0.0.1",
+    "--nproc-per-node=2",
+)
 
 
 def scripts_of(backend: str) -> list[Path]:
@@ -36,13 +41,14 @@ def scripts_of(backend: str) -> list[Path]:
     return [script for script in sorted(FOLDER.glob("*.py")) if owner(script) == backend]
 
 
-def ending(script: Path, recipe: build.Recipe) -> tuple[str, str]:
-    """The type of its last error, or `pass` or `Timeout`; and what it printed."""
-    variables = os.environ | dict(recipe.variables)
+def ending(script: Path, recipe: build.Recipe) -> tuple[int | None, str]:
+    """Its exit status, or None if it did not end; and what it printed."""
+    launcher = _TORCHRUN if "\ntorchrun " in script.read_text() else ()
+    variables = os.environ | dict(recipe.variables) | {"GLOO_SOCKET_IFNAME": "lo"}
     variables["PYTHONPYCACHEPREFIX"] = str(cache.section("bytecode"))
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as log:
         run = subprocess.Popen(
-            [build.get(recipe).python, script],
+            [build.get(recipe).python, *launcher, script],
             env=variables | {"TMPDIR": folder},
             stdout=log,
             stderr=log,
@@ -56,19 +62,18 @@ def ending(script: Path, recipe: build.Recipe) -> tuple[str, str]:
             with contextlib.suppress(ProcessLookupError):  # Several scripts are about orphans.
                 os.killpg(run.pid, signal.SIGKILL)
         log.seek(0)
-        output = log.read()
-    errors = _ERROR.findall(output) if status else []
-    return "pass" if status == 0 else ["Timeout", *errors][-1], output
+        return status, log.read()
 
 
 def result(script: Path, backend: str, newest: bool) -> CellResult:
     recipe = recipes.for_backend(backends.load(backend, catalogue.find()), (), (), newest)
-    expected = tomllib.loads((FOLDER / "endings.toml").read_text()).get(script.stem)
-    got, output = ending(script, recipe)
-    said = f"the script ends with {got}, and endings.toml has {expected}"
-    cell = cell_of("pass" if got == "pass" else "error", [said, output], Record())
+    expected = tomllib.loads((FOLDER / "endings.toml").read_text())[script.stem]
+    status, output = ending(script, recipe)
+    verdict = {0: "pass", None: "hang"}.get(status, "error")
+    shown = "printed" if expected in output else "did not print"
+    cell = cell_of(verdict, [f"{verdict}, and it {shown} {expected!r}", output], Record())
     cell.update({"reproducer": script.name, "backend": backend, "newest": newest})
-    cell.update({"expected": "error", "as_expected": got == expected})
+    cell.update({"expected": "error", "as_expected": verdict == "error" and expected in output})
     return cell
 
 

@@ -23,7 +23,7 @@ if __name__ == "__main__":
     )
     try:
         for step, _ in enumerate(loader):
-            if step == 4:
+            if step == 20:
                 OVERTAKEN.set()
     finally:
         OVERTAKEN.set()

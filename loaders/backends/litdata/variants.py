@@ -14,7 +14,8 @@ from loadercheck import variant
 from loadercheck.fixtures.caches import limited_cache
 
 
-@variant("settings", settings={"new_process": False}, holds_resources=True)
+# Alone, since two datasets in one cache folder would evict each other's chunks.
+@variant("settings", settings={"new_process": False}, holds_resources=True, alone=True)
 def small_cache(settings: dict[str, Any]) -> dict[str, Any]:
     # With this prefix a local folder counts as remote, so its chunks are copied to the cache.
     remote = f"local:{settings['input_dir']}"
