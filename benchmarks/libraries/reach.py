@@ -27,7 +27,8 @@ def everyone() -> list[BackendInfo]:
 def runners(backend: BackendInfo) -> list[BackendInfo]:
     """The backend, and those that drive the same modules in another way, as in threads."""
     alike = (other for other in everyone() if other.package == backend.package)
-    return [backend, *(other for other in alike if not other.loading_code)]
+    others = (other for other in alike if not other.name.startswith("reference"))
+    return [backend, *(other for other in others if not other.loading_code)]
 
 
 def places(backend: BackendInfo) -> dict[tuple[str, int], set[lines.Place]]:
@@ -82,7 +83,7 @@ def main() -> int:
         for module, names in figures["never_entered"].items():
             print(f"Never entered in {module}: {', '.join(names)}")
         share = figures["executed"] / figures["statements"]
-        print(f"{backend.name}: {share:.0%} of {figures['statements']:,} statements", flush=True)
+        print(f"{backend.name}: {share:.1%} of {figures['statements']:,} statements", flush=True)
         stored = json.loads(FIGURES.read_text()) if FIGURES.exists() else {}
         FIGURES.write_text(json.dumps(stored | {backend.name: figures}, indent=1) + "\n")
     return status

@@ -62,7 +62,7 @@ class WrappedHubStream(IterableDataset):
         self.table = _table()
 
     def __iter__(self):
-        return iter(self.table.shuffle())
+        return iter(self.table.shuffle(seed=random.getrandbits(31)))
 
 
 class Tokenized(Sized):

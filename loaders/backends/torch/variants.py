@@ -5,8 +5,9 @@ Left out: pinned memory, which needs a GPU, and samplers that draw with replacem
 
 from __future__ import annotations
 
-from typing import Any, Callable, Iterable
+from typing import Any, Callable, Iterable, NamedTuple
 
+import numpy as np
 import torch
 from torch.utils import data
 
@@ -82,3 +83,24 @@ def split_by_fractions(dataset: Any) -> Any:
 @variant("stream", model="twice", settings={"order": "stream", "drop_last": False})
 def chain(stream: Any) -> Any:
     return stream + stream
+
+
+class Record(NamedTuple):
+    sample: Any
+    fields: dict[str, Any]
+
+
+def collate_records(samples: list[Any]) -> Any:
+    """Beside each sample stands its number, in each kind of field that torch collates."""
+    numbers = [int(sample[0]) for sample in samples]
+    fields = [{"int": n, "float": n / 2, "numpy": np.int64(n), "text": str(n)} for n in numbers]
+    batch = data.default_collate(data.default_convert(list(map(Record, samples, fields))))
+    columns = {name: list(map(float, column)) for name, column in batch.fields.items()}
+    assert columns["int"] == columns["numpy"] == columns["text"] == numbers, columns
+    assert columns["float"] == [number / 2 for number in numbers], columns
+    return batch.sample
+
+
+@variant("options")
+def nested_samples(options: dict[str, Any]) -> dict[str, Any]:
+    return {**options, "collate_fn": collate_records}
