@@ -2,6 +2,7 @@
 
 import io
 import json
+import random
 from itertools import islice
 
 import numpy as np
@@ -239,3 +240,23 @@ def test_a_stream_resumes_past_a_batch_that_was_skipped(num_workers):
     next(batches)
     loader.load_state_dict(saved(original))
     assert lists(loader) == [[[6], [7]]]
+
+
+class Augmented(data.IterableDataset):
+    def __iter__(self):
+        return (index + random.random() for index in range(12))
+
+
+def test_a_stream_that_draws_with_no_workers_is_resumed_twice():
+    random.seed(0)
+    whole = [batch.tolist() for batch in DataLoader(Augmented(), 2)]
+    random.seed(0)
+    state, seen = None, []
+    for count in (1, 2, None):
+        loader = DataLoader(Augmented(), 2)
+        if state:
+            random.seed(len(seen))  # As in a new process.
+            loader.load_state_dict(state)
+        seen += [batch.tolist() for batch in islice(loader, count)]
+        state = loader.state_dict()
+    assert seen == whole

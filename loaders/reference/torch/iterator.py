@@ -86,6 +86,7 @@ class TorchIterator(LoaderIterator):
         position.checksums = position.checksums or (None,) * (workers or 1)
         self._asked = list(position.delivered)  # Of each worker's stream.
         self._numbered: Iterator[tuple[int, Sequence[Any]]] | None = None
+        self.streams_generators: list[Any] = []  # Those that a replay in this process drew from.
         if position.resumed and order.job.kind is Kind.MAP:
             self._start(order, position)
         super().__init__(order, roster, position, 0, loader.timeout)
@@ -109,7 +110,7 @@ class TorchIterator(LoaderIterator):
             self._start(self.order, self.position)
         if self.team is None:
             for task in tasks:
-                self.checked(task, *self.fetcher().fetch(task))
+                self._replay_here(task)
             return
         for task in tasks:
             self.team.submit(task)
@@ -118,6 +119,18 @@ class TorchIterator(LoaderIterator):
             if error is not None:
                 raise error
             self.checked(task, *read)
+
+    def _replay_here(self, task: Task) -> None:
+        """If it gives the saved samples, nothing else drew from the generators that it uses.
+
+        They then go on from where it leaves them, or a second resume could not repeat the epoch.
+        """
+        generators, is_checked = self.order.generators, self.position.checksums[0] is not None
+        before = states_of(generators)
+        self.checked(task, *self.fetcher().fetch(task))
+        if is_checked:
+            states = zip(generators, before, states_of(generators))
+            self.streams_generators = [generator for generator, old, new in states if old != new]
 
     def __len__(self) -> int:
         return len(self.order.sampler)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 import warnings
 import weakref
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Generic, Mapping, TypeVar
@@ -78,7 +77,7 @@ class DataLoader(dataloader.DataLoader, Generic[T_co]):  # type: ignore[misc]
         progress = replace(saved or self._between_epochs())
         progress.unasked = False
         progress.had_data = last is not None and (last.had_data or last.batch > 0)
-        with nullcontext() if saved is None else state.borrowing(saved.at_iter):
+        with state.borrowing(saved.at_iter if saved else []) as not_put_back:
             if saved is not None and saved.sampler_epoch is not None:
                 for sampler in self._epoch_samplers():
                     sampler.set_epoch(saved.sampler_epoch)
@@ -97,6 +96,7 @@ class DataLoader(dataloader.DataLoader, Generic[T_co]):  # type: ignore[misc]
                 job, False, self._index_sampler, None, setup=setup, generators=generators
             )
             iterator = TorchIterator(order, roster, progress, self)
+            not_put_back += iterator.streams_generators
         if roster.persistent:
             self._iterator = _Persistent(roster, job, setup, weakref.ref(iterator))
         self._newest, self._loaded = progress, None

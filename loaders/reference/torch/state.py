@@ -68,13 +68,17 @@ def set_states(generators: Iterable[Any], states: list[Any]) -> None:
 
 
 @contextmanager
-def borrowing(saved: list[Any]) -> Iterator[None]:
-    """Put the global generators back afterwards, unless the caller had restored them as well."""
-    generators = list(global_generators())
+def borrowing(saved: list[Any]) -> Iterator[list[Any]]:
+    """Put the global generators back afterwards, unless the caller had restored them as well.
+
+    Those that are added to the yielded list stay as they are.
+    """
+    generators = list(global_generators()) if saved else []
     before = states_of(generators)
+    kept: list[Any] = []
     try:
-        yield
+        yield kept
     finally:
         for generator, state, wanted in zip(generators, before, saved):
-            if state != wanted:
+            if state != wanted and generator not in kept:
                 restore_state(generator, state)
