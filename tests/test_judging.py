@@ -75,7 +75,7 @@ def test_the_plan():
         (4, m) for m in ("fork", "spawn", "forkserver")
     ]
     [cell] = planned("killed_worker", "gluon", start_methods=("spawn",))
-    assert cell.settled[0] == "unsupported"
+    assert cell.precomputed_verdict[0] == "unsupported"
 
 
 def test_wrong_data_names_the_samples():

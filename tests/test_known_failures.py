@@ -13,7 +13,7 @@ from loadercheck.fixtures.checks import assert_numbers, uneven_steps, wrong_coun
 from loadercheck.fixtures.scenarios import END, Scenario, Step, rules
 from loadercheck.fixtures.scenarios.history import Epoch
 from loadercheck.fixtures.scenarios.session import Outcome
-from loadercheck.fixtures.scenarios.standing import standing_set
+from loadercheck.fixtures.scenarios.standing import pairwise_scenarios
 from loadercheck.plan import backends, catalogue, expectations, matrix
 from loadercheck.plan.options import Request
 from loadercheck.report import known_failures
@@ -127,7 +127,7 @@ def _meeting(wanted):
 
 @cache
 def planned_scenarios(rule):
-    return standing_set(rule, workers=2)
+    return pairwise_scenarios(rule, workers=2)
 
 
 def roomy_scenarios(known, workers):

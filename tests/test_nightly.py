@@ -89,7 +89,7 @@ def test_the_newest_release_gets_a_job_unless_it_is_the_locked_one(
 ):
     monkeypatch.setattr(shards.index, "releases", lambda *_: list(map(Version, releases)))
     jobs = shards.shards_of(backends.load("torch", catalogue.find(())))
-    usual = {"torch", "explore-torch", "proofs-torch"}
+    usual = {"torch", "discoveries-torch", "explore-torch", "proofs-torch"}
     assert {job["name"] for job in jobs} == usual | ({"newest-torch"} if scheduled else set())
 
 

@@ -130,7 +130,7 @@ def test_a_standing_set_has_every_pair(rule):
     factors = standing.FACTORS[rule]
     played = [
         {**vars(one), "size": (one.length, one.batch_size)}
-        for one in standing.standing_set(rule, workers=2)
+        for one in standing.pairwise_scenarios(rule, workers=2)
     ]
     for first, second in combinations(factors, 2):
         seen = {(one[first], one[second]) for one in played}

@@ -17,7 +17,7 @@ INTRODUCTION = """\
 
 The locked releases, at 0 and 2 workers and with each backend's default start method. `faulty` is
 the reference with each row's bug put back. Each square comes from the latest run of its cells. This
-puts a run's complete squares into the page, and `--backend all` takes about an hour
+puts a run's complete squares into the page, and `--backend all` takes about 80 minutes
 on two cores:
 
 ```sh

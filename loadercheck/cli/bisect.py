@@ -128,8 +128,8 @@ def _backend_for(request: Request, package: str) -> str:
     entries, name = catalogue.find(request.folders), request.names[0]
     candidates = [backends.load(one, entries) for one in backends.names()]
     cell = matrix.plan(replace(request, backends=("reference",), pins=()))[0]
-    if cell.settled:
-        raise UsageError(cell.settled[1])
+    if cell.precomputed_verdict:
+        raise UsageError(cell.precomputed_verdict[1])
     for backend in candidates:
         for proof in backend.proofs:
             if proof.reproducer == name and package in dict(proof.fails_on[0]):

@@ -89,7 +89,7 @@ class Examination:
     @contextmanager
     def _child(self, cells: list[Cell], builds_anew: bool) -> Iterator[Remote]:
         """It starts with the first question."""
-        spec = execute.prepare(replace(cells[0], settled=None))
+        spec = execute.prepare(replace(cells[0], precomputed_verdict=None))
         if not isinstance(spec, Spec):
             raise UsageError(spec.diagnosis)
         timeout = max(check_of(cell).timeout for cell in cells)
@@ -105,8 +105,11 @@ class Examination:
         if split.refusal:
             return []
         if split.workers is not None:
-            own = {"workers": split.workers, "start_method": split.start_method, "settled": None}
-            cells = [replace(cell, **own) for cell in self._one_of_each(max(split.workers, 2))]  # type: ignore[arg-type]
+            workers, method = split.workers, split.start_method
+            cells = [
+                replace(cell, workers=workers, start_method=method, precomputed_verdict=None)
+                for cell in self._one_of_each(max(workers, 2))
+            ]
         elif not self.request.start_methods:
             cells = [replace(cell, start_method=split.start_method) for cell in cells]
         return sorted(cells, key=_turn)
@@ -118,8 +121,8 @@ class Examination:
     def _ask(self, child: Remote, cell: Cell, split: Split) -> None:
         started, record, check = monotonic(), Record(), check_of(cell)
         methods = (child.spec.settings["start_method"], split.start_method)
-        if cell.settled:
-            judgement = Judgement(*cell.settled)
+        if cell.precomputed_verdict:
+            judgement = Judgement(*cell.precomputed_verdict)
         elif not check.applies(split) or cell.start_method not in methods:
             judgement = Judgement("unsupported", NOT_FOR_THIS_JOB)
         elif reason := check.unless(split) or self._obstacle(cell, split):

@@ -140,7 +140,7 @@ class Named(int, Spelled):
     as_source = "rank"
 
     @property
-    def as_value(self) -> int:  # type: ignore[override]
+    def as_value(self) -> int:
         return int(self)
 
 

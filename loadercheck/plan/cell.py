@@ -25,7 +25,7 @@ class Cell:
     pins: Pins = ()
     known: tuple[Known, ...] = ()
     proves: Literal["", "fails", "passes"] = ""
-    settled: tuple[str, str] | None = None  # A verdict and its reason that need no process.
+    precomputed_verdict: tuple[str, str] | None = None  # With its reason. It needs no process.
     symptom_matched: bool = False  # Scenario by scenario, and so not against the whole diagnosis.
     stale: tuple[Known, ...] = ()  # Entries that explained nothing in the scenarios that ran.
 
@@ -58,7 +58,7 @@ class Cell:
     @property
     def starts_warm(self) -> bool:
         """Whether it may be forked from a template. Proofs and a user's code never are."""
-        if self.settled or self.request.cold or self.request.prove:
+        if self.precomputed_verdict or self.request.cold or self.request.prove:
             return False
         return self.entry.in_corpus and not self.policy.own_interpreter
 

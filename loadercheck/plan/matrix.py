@@ -38,7 +38,7 @@ def plan(request: Request) -> list[Cell]:
             try:
                 cells += list(cells_of(template))
             except DeclarationError as error:
-                cells.append(replace(template, settled=("setup-error", str(error))))
+                cells.append(replace(template, precomputed_verdict=("setup-error", str(error))))
     if not cells:
         raise UsageError(_why_no_cells(request, entries))
     _require_every_pin_used(request, cells, chosen)
@@ -115,10 +115,10 @@ def _cells(template: Cell) -> Iterator[Cell]:
             )
             if method not in backend.start_methods:
                 reason = f"{backend.name} cannot start workers by {method}"
-                cell = replace(cell, known=(), settled=("unsupported", reason))
+                cell = replace(cell, known=(), precomputed_verdict=("unsupported", reason))
             elif backend.reproducers and entry.name not in backend.reproducers:
                 reason = f"{backend.name} runs only {', '.join(backend.reproducers)}"
-                cell = replace(cell, known=(), settled=("unsupported", reason))
+                cell = replace(cell, known=(), precomputed_verdict=("unsupported", reason))
             if not request.nightly or nightly.has(cell, usual_method):
                 yield cell
 
@@ -165,7 +165,7 @@ def _why_no_cells(request: Request, entries: list[Entry]) -> str:
 
 
 def _require_every_pin_used(request: Request, cells: list[Cell], chosen: list[BackendInfo]) -> None:
-    runnable = [cell for cell in cells if not cell.settled]
+    runnable = [cell for cell in cells if not cell.precomputed_verdict]
     used = {name for cell in runnable for name, _ in cell.pins}
     for name, _ in request.pins:
         if runnable and name not in used:

@@ -23,7 +23,7 @@ class CellItem(pytest.Item):
         super().__init__(**kwargs)
         self.cell = cell
         self.add_marker("loadercheck")
-        if not cell.settled and self.config.pluginmanager.hasplugin("timeout"):
+        if not cell.precomputed_verdict and self.config.pluginmanager.hasplugin("timeout"):
             # Only a backstop. The supervisor's deadlines come first, and builds are not counted.
             own = cell.policy.startup_seconds + cell.entry.reproducer.timeout
             # Each scenario that ends moves the supervisor's last deadline on.

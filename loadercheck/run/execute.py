@@ -23,8 +23,8 @@ WAIT_AT_EXIT = (
 
 def prepare(cell: Cell) -> Spec | Judgement:
     """Build what the cell needs, which may take minutes, or say why it will not run."""
-    if cell.settled:
-        return Judgement(*cell.settled)
+    if cell.precomputed_verdict:
+        return Judgement(*cell.precomputed_verdict)
     if sys.platform != "linux":
         return Judgement("unsupported", NOT_LINUX)
     try:
@@ -67,7 +67,7 @@ def result_of(cell: Cell, judgement: Judgement, record: Record) -> CellResult:
     parts += [f"Good news: a known failure is gone. Remove {entry.place}." for entry in gone]
     if surprise:
         parts.append(f"Unexpected: {surprise}.")
-    if judgement.verdict == "setup-error" and not cell.settled:
+    if judgement.verdict == "setup-error" and not cell.precomputed_verdict:
         parts.append(cache.remedy(f"{judgement.diagnosis} {record.python}"))
     stopped = judgement.verdict in ("error", "hang", "crash")
     if reproducer and stopped and reproducer.kind != "errors" and cell.policy.unrelated_error:

@@ -18,7 +18,7 @@ from .judge import judge
 
 
 def check(request: Request, cells: list[Cell]) -> None:
-    runnable = [cell for cell in cells if not cell.settled]
+    runnable = [cell for cell in cells if not cell.precomputed_verdict]
     if sys.platform != "linux":
         return
     for pin in request.pins:
