@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from loadercheck.watch import leaks, trends
 from loadercheck.watch.leaks import growth
 
 SCRIPTS = Path(__file__).parent / "targets" / "scripts.py"
@@ -129,3 +130,12 @@ def test_a_wrong_call(command, words, message):
 def test_growth(megabytes, leaks):
     values = [int(megabytes(step) * 1e6) for step in range(100)]
     assert bool(growth({"signal": "resident memory", "values": values, "seconds": 40})) == leaks
+
+
+@pytest.mark.parametrize("readings", [8, 9, 10, 11, 12])
+def test_steady_growth_is_seen_between_rare_readings(readings):
+    trend = trends._Trend(trends.JOB, 0)
+    for number in range(readings + 1):
+        trend.add({"processes": 1 + min(2 * number, 2 * readings - 1)}, number * 0.9)
+    [series] = trend.after_start_up()
+    assert leaks.growth(series)

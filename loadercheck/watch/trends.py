@@ -17,6 +17,7 @@ COPIED = "memory copied from its parent"
 SHORTEST_SECONDS = 4  # A process that lives for less is all start-up.
 _IMPORT_SECONDS, _LARGE_IMPORT = 0.6, 1 << 20
 _MOST_POINTS, _MOST_ENDED = 128, 64
+_LONGEST_GAP = 2  # Seconds. Over a longer one, a single jump must not pass for steady growth.
 _SHARE_OF_A_CORE = 1 / 250  # For reading private pages, which takes milliseconds a process.
 
 
@@ -57,8 +58,14 @@ class _Trend:
             if signal == readings.RESIDENT:
                 value -= self._imported
             values = self._series.setdefault(signal, [])
-            values += [value] * (point + 1 - len(values))
+            values += self._up_to(value, values[-1:], point + 1 - len(values))
             values[point] = min(values[point], value)
+
+    def _up_to(self, value: int, last: list[int], count: int) -> list[int]:
+        """The stretches since the last reading. To repeat one value would look like a plateau."""
+        if not last or count * self._stretch > _LONGEST_GAP:
+            return [value] * count
+        return [last[0] + (value - last[0]) * step // count for step in range(1, count + 1)]
 
     def after_start_up(self) -> list[Series]:
         """Start-up ends with the last large import, unless that comes late in the process."""
