@@ -101,10 +101,6 @@ def _why_not_compared(before: CellResult, now: CellResult) -> str:
     return f"{cells.name(cell)}: {cell['verdict']}: {cell['headline']}"
 
 
-def _versions(side: list[CellResult]) -> dict[str, str]:
-    return {name: version for cell in side for name, version in cell["versions"].items()}
-
-
 def _show(
     pairs: list[tuple[CellResult, CellResult]],
     difference: failures.Difference,
@@ -112,8 +108,7 @@ def _show(
 ) -> None:
     lines = []
     for title, side in zip(("Old", "New"), zip(*pairs, strict=True), strict=True):
-        found = ", ".join(f"{name} {version}" for name, version in _versions(list(side)).items())
-        lines.append(f"{title}: {found}")
+        lines.append(f"{title}: {cells.versions(side)}")
     if not_compared:
         lines += ["", "Not compared", *(f"  {cells.one_line(line)}" for line in not_compared)]
     sections = {"Fails on both, in another way": difference.changed, "Fixed": difference.fixed}

@@ -64,7 +64,7 @@ class _Player(player.Player):
             Statement(f"return {self.loader.as_source}"),
         ]
         del statements[start:]
-        call = self.recorder.add(f"make_loader({_parameter(self.scenario)})", "loader")
+        call = self.recorder.add(f"make_loader({parameter_of(self.scenario)})", "loader")
         self.loader = Traced(self.recorder, self.loader.as_value, call.reference)
 
     def begin(self) -> None:
@@ -101,7 +101,7 @@ class _Player(player.Player):
             self.iterator = iterator
 
 
-def _parameter(scenario: Scenario) -> str:
+def parameter_of(scenario: Scenario) -> str:
     return "rank" if scenario.ranks > 1 else ""
 
 

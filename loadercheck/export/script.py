@@ -23,7 +23,7 @@ from ..runtime import cell
 from ..verdicts import Finding, FindingData
 from . import CannotExport, layout
 from .checks import check_of
-from .rehearsal import Rehearsal, rehearse
+from .rehearsal import Rehearsal, parameter_of, rehearse
 
 MOST_LINES = 79
 _DRAWS = {
@@ -121,9 +121,9 @@ def _script(
     if runs["run"].raised and check.lines:
         raise CannotExport(f"the adapter could not be recorded: {runs['run'].raised}")
     if check.second_run == "uninterrupted":
-        runs["uninterrupted"] = _rehearsed(backend, rule, _without_saves(scenario))
+        runs["uninterrupted"] = _rehearsed(backend, rule, scenario.without_saves())
     launches = scenario.ranks > 1 and backend.needs_real_ranks
-    parameter = "rank" if scenario.ranks > 1 else ""
+    parameter = parameter_of(scenario)
     imports = {"import numpy as np", "from itertools import islice"}
     imports = imports.union(*(run.imports for run in runs.values()))
     parts = [*runs["run"].definitions.values(), *_samples(scenario, finding, imports)]
@@ -147,14 +147,10 @@ def _script(
     return _joined([_header(said, imports, variables), *parts])
 
 
-def _without_saves(scenario: Scenario) -> Scenario:
-    return replace(scenario, steps=tuple(replace(step, saves=()) for step in scenario.steps))
-
-
 def _rehearsed(backend: Backend, rule: str, scenario: Scenario) -> Rehearsal:
     sizes: list[int | None] = [None] * scenario.ranks
     if rule == "resumes" and scenario.traits["saves_at_end"]:
-        history = play(backend, _without_saves(scenario))
+        history = play(backend, scenario.without_saves())
         sizes = [max(len(epoch.batches) for epoch in epochs) for epochs in history]
     ranks: list[Rehearsal | str] = run_ranks(
         lambda rank: rehearse(backend, scenario, rank, rule, sizes[rank.number]), scenario.ranks

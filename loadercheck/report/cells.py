@@ -43,6 +43,12 @@ def release(cell: CellResult) -> str:
     return ", ".join(words)
 
 
+def versions(everything: Sequence[CellResult]) -> str:
+    """Each package that any of the cells found."""
+    found = {name: version for cell in everything for name, version in cell["versions"].items()}
+    return ", ".join(f"{name} {version}" for name, version in found.items())
+
+
 def setting(cell: CellResult) -> str:
     workers = f"{cell['workers']} worker{'s' * (cell['workers'] != 1)}"
     return ", ".join(filter(None, [workers, cell["start_method"], release(cell), cell["dataset"]]))

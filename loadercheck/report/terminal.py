@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..run.results import CellResult
-from .cells import one_line, surprises, upstream, workarounds
+from .cells import one_line, surprises, upstream, versions, workarounds
 from .text import columns
 
 _MOST_NAMED = 10
@@ -61,9 +61,8 @@ def unexpected(cells: Sequence[CellResult]) -> str:
 def working_copy(cells: Sequence[CellResult]) -> str:
     """What a run in the user's own interpreter found there."""
     theirs = [cell for cell in cells if cell["python"]]
-    versions = {name: version for cell in theirs for name, version in cell["versions"].items()}
-    found = ", ".join(f"{name} {version}" for name, version in versions.items())
-    lines = [f"Versions in {theirs[0]['python']}: {found}"] if versions else []
+    found = versions(theirs)
+    lines = [f"Versions in {theirs[0]['python']}: {found}"] if found else []
     gone = {
         (cell["reproducer"], place): None
         for cell in theirs

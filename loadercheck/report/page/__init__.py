@@ -98,7 +98,7 @@ def _shown(cell: CellResult, change: str) -> dict[str, Any]:
     texts = {name: fields[name] for name in _TEXTS} | {
         "setting": cells.setting(cell),
         "release": cells.release(cell),
-        "versions": ", ".join(f"{name} {version}" for name, version in cell["versions"].items()),
+        "versions": cells.versions([cell]),
         "export": _export_command(cell),
         "change": change,
         "label": cells.upstream(cell),
