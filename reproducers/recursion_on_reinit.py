@@ -9,15 +9,23 @@ from loadercheck import Backend, Unsupported, WrongError, reproducer
 from loadercheck.fixtures.datasets import Numbered
 from loadercheck.fixtures.faults import healthy_epoch
 from loadercheck.fixtures.sync import Flag
+from loadercheck.runtime import cell
 
 
 class PatchedTwice:
-    def __init__(self) -> None:
-        self.called = Flag()
-        self.original = self  # What the second run of the notebook's cell saved.
+    def __init__(self, most_starts: int) -> None:
+        self.called, self.starts = Flag(), [Flag() for _ in range(most_starts)]
+        self.original = self.wrapper  # What the second run of the notebook's cell saved.
 
     def __call__(self, worker_id: int) -> None:
         self.called.set()
+        # A pool that replaces such workers without end would spin until the timeout.
+        if not any(start.set() for start in self.starts):
+            cell.note(f"{len(self.starts)} workers failed to start, and the caller still waits")
+            Flag().wait()
+        self.wrapper(worker_id)
+
+    def wrapper(self, worker_id: int) -> None:
         self.original(worker_id)
 
 
@@ -33,7 +41,7 @@ class PatchedTwice:
 )
 def recursion_on_reinit(backend: Backend) -> None:
     healthy_epoch(backend, worker_init_fn=int)
-    hook = PatchedTwice()
+    hook = PatchedTwice(most_starts=20 * backend.workers)
     try:
         list(backend.loader(Numbered(32), batch_size=4, worker_init_fn=hook))
     except Exception:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import os
+import signal
 import sys
 import time
 import traceback
@@ -81,3 +82,7 @@ if __name__ == "__main__":
         # A loader that forks by hand may let a worker fall out through our frames.
         if os.getpid() == parent:
             cell.emit("result", verdict=verdict, detail=detail, at=time.monotonic())
+            if verdict != "pass" and not cell.settings()["dataset"]:
+                # Nothing can change this verdict, and a shutdown costs as much as a short cell.
+                # Stopping wakes the supervisor, which ends the whole tree.
+                os.kill(parent, signal.SIGSTOP)

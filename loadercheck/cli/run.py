@@ -39,7 +39,7 @@ def main(arguments: argparse.Namespace) -> int:
     import pytest
 
     # A cell that waits for a deadlock to be called uses no core.
-    automatic = min(len(cells) // 3, 2 * machine.cores(), _MOST_JOBS)
+    automatic = min(len(cells) // 3, 3 * machine.cores(), _MOST_JOBS)
     automatic = min(automatic, machine.available_memory() // max(map(_bytes_of, cells)))
     jobs = automatic if arguments.jobs == "auto" else int(arguments.jobs)
     words = [
