@@ -34,6 +34,8 @@ class Backend:
     needs_real_ranks = False
     # Whether a sample's error ends the whole job, as in a trainer, so that no epoch follows it.
     stops_at_error = False
+    # Whether cells may share the files and semaphores that its import opens, as none uses them.
+    shares_imports = False
     # The functions with `@variant`, in a list or a module. A subclass does not inherit them.
     variants: Any = ()
     _chosen: tuple[Variant, ...] = ()
@@ -68,9 +70,15 @@ class Backend:
         self._allow_for_earlier_loaders()
         return self.make_mix(sources, **options)
 
+    def with_workers(self, workers: int) -> Backend:
+        other = copy.copy(self)
+        other.workers = workers
+        return other
+
     def with_variants(self, names: Sequence[str]) -> Backend:
         varied, declared = copy.copy(self), declared_by(type(self))
-        varied._chosen = tuple(declared[name] for name in names)
+        chosen = [declared[name] for name in names]
+        varied._chosen = tuple(part for whole in chosen for part in (*whole.includes, whole))
         varied._applied = set()
         return varied
 

@@ -22,6 +22,7 @@ class Variant:
     without: tuple[str, ...] = ()
     alone: bool = False
     holds_resources: bool = False
+    includes: tuple[Variant, ...] = ()
 
     @property
     def name(self) -> str:
@@ -58,6 +59,7 @@ def variant(
     without: Iterable[str] = (),
     alone: bool = False,
     holds_resources: bool = False,
+    includes: Iterable[Variant] = (),
 ) -> Callable[[Callable[..., Any]], Variant]:
     """Declare a function that takes the pipeline's value at `stage` and returns another.
 
@@ -74,12 +76,12 @@ def variant(
         no scenario saves it.
     alone: `explore` does not combine it with others.
     holds_resources: it starts threads or processes, or opens files, so it is checked for leaks.
+    includes: variants to apply with it, as of another stage. Only their functions count.
     """
 
     def declare(function: Callable[..., Any]) -> Variant:
-        return Variant(
-            function, stage, model, dict(settings or {}), tuple(without), alone, holds_resources
-        )
+        about = model, dict(settings or {}), tuple(without), alone, holds_resources
+        return Variant(function, stage, *about, tuple(includes))
 
     return declare
 

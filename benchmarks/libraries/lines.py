@@ -1,6 +1,7 @@
 """Which cells execute which lines of a library."""
 
 import ast
+import inspect
 import json
 import shutil
 import subprocess
@@ -12,6 +13,7 @@ from typing import NamedTuple
 
 import rewriting
 
+from loadercheck import Backend
 from loadercheck.plan import backends
 from loadercheck.plan.backends import BackendInfo
 
@@ -28,7 +30,7 @@ class Place(NamedTuple):
 class Statement(NamedTuple):
     module: str
     lines: list[int]  # With its decorators.
-    variant: str  # If it begins the function of a variant.
+    variant: str  # If it marks the use of a variant, and is no line.
 
 
 def instrument(tree: ast.Module, module: str, statements: list[Statement]) -> ast.Module:
@@ -65,15 +67,19 @@ def _must_come_first(node: ast.stmt) -> bool:
 
 
 def _mark_variants(folder: Path, statements: list[Statement]) -> None:
-    """A cell runs its scenarios in turn, so the lines after a variant's call are that variant's."""
-    for path in backends.FOLDER.glob("*/variants.py"):
-        tree = ast.parse(path.read_text())
-        module = f"loadercheck.loaders.backends.{path.parent.name}.variants"
-        for node in tree.body:
+    """A cell runs its scenarios in turn, so the lines after a variant's use are that variant's."""
+    numbers = {}
+    for source in sorted(backends.FOLDER.rglob("*.py")):
+        for node in ast.parse(source.read_text()).body:
             if isinstance(node, ast.FunctionDef) and node.decorator_list:
-                statements.append(Statement(module, [], node.name))
-                node.body.insert(0, _call(len(statements) - 1, node))
-        rewriting.write(folder, module, path, tree)
+                numbers[node.name] = len(statements)
+                statements.append(Statement("", [], node.name))
+    path = Path(inspect.getfile(Backend))
+    tree = ast.parse(path.read_text())
+    [vary] = (n for n in ast.walk(tree) if isinstance(n, ast.FunctionDef) and n.name == "vary")
+    # What a variant includes comes before it.
+    vary.body[:0] = ast.parse(f"if self._chosen: __reach__({numbers}[self._chosen[-1].name])").body
+    rewriting.write(folder, Backend.__module__, path, tree)
 
 
 def run(folder: Path, backend: BackendInfo, files: dict[str, Path], words: list[str]) -> int:

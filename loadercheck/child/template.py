@@ -31,8 +31,8 @@ def warm_up(adapter: str) -> None:
     before = _descriptors()
     for name in _OFTEN_USED:
         importlib.import_module(name)
-    imports.resolve(adapter)
-    if _can_be_forked(before):
+    may_share = getattr(imports.resolve(adapter), "shares_imports", False)
+    if not _would_lose_anything() and (may_share or not _would_share_anything(before)):
         _serve()
     with open(os.devnull) as nothing:
         os.dup2(nothing.fileno(), 0)
@@ -48,18 +48,17 @@ def _descriptors() -> set[int]:
     }
 
 
-def _can_be_forked(descriptors_before: set[int]) -> bool:
-    """False if the imports made something that a fork would lose, or that cells would share."""
+def _would_lose_anything() -> bool:
+    """A fork has none of the threads and processes that the imports started."""
     pid = os.getpid()
     others = set(procfs.threads(pid)) - {str(pid)}
     threads = {procfs.read(pid, f"task/{thread}/comm").strip() for thread in others}
-    return not (
-        threads - _HARMLESS_THREADS
-        or procfs.descendants(pid)
-        or _descriptors() - descriptors_before
-        or " rw-s " in procfs.read(pid, "maps")
-        or shm.own_files()
-    )
+    return bool(threads - _HARMLESS_THREADS or procfs.descendants(pid) or shm.own_files())
+
+
+def _would_share_anything(descriptors_before: set[int]) -> bool:
+    has_shared_memory = " rw-s " in procfs.read(os.getpid(), "maps")
+    return has_shared_memory or bool(_descriptors() - descriptors_before)
 
 
 def _serve() -> None:

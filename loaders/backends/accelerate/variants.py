@@ -5,11 +5,14 @@ Left out: device meshes, XLA, DeepSpeed, Megatron, and `non_blocking`, which nee
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Iterator
 
 import accelerate
 
 from loadercheck import variant
+
+from .._checkpoints import state_before_first_epoch  # noqa: F401
+from ..torch.variants import batches_by_index, stream_with_length  # noqa: F401
 
 RANKS = {"ranks": (2, 3, 4)}
 
@@ -48,3 +51,73 @@ def shard_stream(settings: dict[str, Any]) -> dict[str, Any]:
 @variant("loader", without=["resumes"])
 def skip_no_batches(loader: Any) -> Any:
     return accelerate.skip_first_batches(loader, 0)
+
+
+@variant(
+    "configuration",
+    settings={**RANKS, "order": ("plain", "shuffle")},
+    without=["equal_steps"],
+    includes=[split_batches],
+    alone=True,
+)
+def split_uneven_batches(settings: dict[str, Any]) -> dict[str, Any]:
+    return {**settings, "even_batches": False}
+
+
+@variant(
+    "configuration",
+    settings={**RANKS, "order": "stream"},
+    without=["fresh_draws", "told_epoch"],
+    includes=[stream_with_length],
+    alone=True,
+)
+def shard_stream_with_length(settings: dict[str, Any]) -> dict[str, Any]:
+    return {**settings, "dispatch_batches": False}
+
+
+class SkipsOnResume:
+    """How the guide to checkpoints resumes: count the batches, and skip that many."""
+
+    def __init__(self, loader: Any) -> None:
+        self.loader, self.taken, self.restored = loader, 0, 0
+
+    def set_epoch(self, epoch: int) -> None:
+        self.loader.set_epoch(epoch)
+
+    def __iter__(self) -> Iterator[Any]:
+        self.taken, self.restored = self.restored, 0
+        if self.taken:
+            return self._counted(accelerate.skip_first_batches(self.loader, self.taken))
+        return self._counted(self.loader)
+
+    def _counted(self, batches: Any) -> Iterator[Any]:
+        for batch in batches:
+            self.taken += 1
+            yield batch
+        self.taken = 0
+
+    def state_dict(self) -> dict[str, int]:
+        return {"batches": self.taken}
+
+    def load_state_dict(self, state: dict[str, int]) -> None:
+        self.restored = state["batches"]
+
+
+SKIPPING = [not_stateful, seedable_sampler]
+
+
+@variant("loader", settings={"seeded": True}, includes=SKIPPING, alone=True)
+def resume_by_skipping(loader: Any) -> Any:
+    return SkipsOnResume(loader)
+
+
+@variant("loader", settings={**RANKS, "order": "stream"}, includes=SKIPPING, alone=True)
+def resume_dispatched_by_skipping(loader: Any) -> Any:
+    return SkipsOnResume(loader)
+
+
+@variant(
+    "loader", settings={**RANKS, "order": "stream"}, includes=[*SKIPPING, shard_stream], alone=True
+)
+def resume_sharded_by_skipping(loader: Any) -> Any:
+    return SkipsOnResume(loader)

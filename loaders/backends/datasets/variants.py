@@ -15,6 +15,8 @@ import datasets
 from loadercheck import variant
 from loadercheck.fixtures.stored import stored
 
+from .._checkpoints import state_before_first_epoch  # noqa: F401
+
 Rows = Any
 # With several shards, `take` and `skip` divide their count among the workers.
 ONE_SHARD = {"shards": 1}
@@ -238,3 +240,61 @@ def split_by_examples(share: Rows, rows: Rows, rank: int, world_size: int) -> Ro
     from datasets.distributed import split_dataset_by_node
 
     return split_dataset_by_node(rows, rank, world_size, strategy="examples")
+
+
+def with_place(rows: Any, places: Any) -> Any:
+    return {"place": places}
+
+
+@variant("rows")
+def map_with_indices(rows: Rows) -> Rows:
+    return rows.map(with_place, with_indices=True).map(same, remove_columns="place")
+
+
+def with_place_column(table: Any, places: list[int]) -> Any:
+    return table.append_column("place", [places])
+
+
+@variant("rows")
+def map_arrow_with_indices(rows: Rows) -> Rows:
+    batches = {"batched": True, "batch_size": 5}
+    placed = rows.with_format("arrow").map(with_place_column, with_indices=True, **batches)
+    return placed.map(same, remove_columns="place", **batches).with_format("numpy")
+
+
+@variant("rows")
+def map_pandas(rows: Rows) -> Rows:
+    return rows.with_format("pandas").map(same, batched=True, batch_size=5).with_format("numpy")
+
+
+@variant("rows")
+def map_in_one_batch(rows: Rows) -> Rows:
+    return rows.with_format("numpy").map(same, batched=True, batch_size=None)
+
+
+@variant("source", alone=True)
+def generator_as_arrow(rows: Rows, length: int, shards: int) -> Rows:
+    parts = [list(range(shard, length, shards)) for shard in range(shards)]
+    rows = datasets.IterableDataset.from_generator(generate, gen_kwargs={"parts": parts})
+    return rows.with_format("arrow").map(same, batched=True, batch_size=5).with_format("numpy")
+
+
+def with_group(row: dict[str, int]) -> dict[str, int]:
+    return {"group": row["index"] // 4}
+
+
+@variant("rows", alone=True)
+def batch_by_column(rows: Rows) -> Rows:
+    batches = rows.map(with_group).batch(by_column="group").select_columns("index")
+    return batches.map(unbatch, batched=True, batch_size=2)
+
+
+@variant("rows")
+def concatenate_arrow_columns(rows: Rows) -> Rows:
+    both = datasets.concatenate_datasets([rows, rows.rename_column("index", "copy")], axis=1)
+    return both.with_format("numpy")
+
+
+@variant("rows", model="twice")
+def interleave_to_first_end(rows: Rows) -> Rows:
+    return datasets.interleave_datasets([rows.map(same), rows.map(same)])

@@ -12,6 +12,8 @@ from loadercheck.fixtures.datasets import Array
 
 
 class Adapter(Backend):
+    shares_imports = True  # A lock file of LIBXSMM, which guards only its printing.
+
     def frozen_in_degrees(self, graphs: Sequence[Any]) -> Array:
         batch = dgl.batch([_build(edges) for edges in graphs])
         if hasattr(batch, "create_formats_"):

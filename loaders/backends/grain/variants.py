@@ -93,3 +93,28 @@ def load(make: Make, backend: Any) -> Make:
         )
 
     return make_loader
+
+
+class Draw(grain.transforms.RandomMap):  # type: ignore[misc]
+    def random_map(self, sample: Any, generator: Any) -> Any:
+        return ignore_generator(sample, generator)
+
+
+class Once(grain.experimental.FlatMapTransform):  # type: ignore[misc]
+    max_fan_out = 1
+
+    def flat_map(self, sample: Any) -> list[Any]:
+        return [sample]
+
+
+@variant("make_loader", settings={**WHOLE_LOADER, "order": "plain"}, alone=True)
+def sequential_sampler(make: Make, backend: Any) -> Make:
+    def make_loader(dataset: Any, batch_size: int) -> Any:
+        return grain.DataLoader(
+            data_source=dataset,
+            sampler=grain.samplers.SequentialSampler(len(dataset), seed=0),
+            operations=[Draw(), Once(), grain.transforms.Batch(batch_size)],
+            worker_count=backend.workers,
+        )
+
+    return make_loader

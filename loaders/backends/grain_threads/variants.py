@@ -1,10 +1,11 @@
 """The operators of `IterDataset`, and the ways to prefetch in threads.
 
-Left out: files, `ElasticIterator`, and packing that splits a sample.
+Left out: files, and `ElasticIterator`.
 """
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import grain
@@ -12,7 +13,7 @@ from grain import experimental
 
 from loadercheck import variant
 
-from ..grain.variants import first, ignore_generator, ignore_index, same
+from ..grain.variants import Draw, Once, Same, first, ignore_generator, ignore_index, same
 
 Dataset = Any
 IN_ORDER = {"order": "plain"}
@@ -133,3 +134,35 @@ def concatenate_then_split(samples: Dataset, dataset: Any) -> Dataset:
 @variant("batches", alone=True)
 def rebatch(batches: Dataset, samples: Dataset, batching: dict[str, Any]) -> Dataset:
     return experimental.RebatchIterDataset(samples.batch(3), **batching)
+
+
+class Tokens(experimental.FlatMapTransform):  # type: ignore[misc]
+    def flat_map(self, packed: dict[str, Any]) -> list[Any]:
+        return list(packed["values"][packed["values_segment_ids"] > 0])
+
+
+@variant("stream")
+def pack_across_samples(samples: Dataset, dataset: Any) -> Dataset:
+    lengths = {"values": 2 * dataset.width + 2}
+    packed = experimental.ConcatThenSplitIterDataset(samples.map(as_feature), length_struct=lengths)
+    return experimental.FlatMapIterDataset(packed, Tokens()).batch(dataset.width)
+
+
+@variant("stream")
+def apply_transformations(samples: Dataset) -> Dataset:
+    return samples.seed(0).apply([Same(), Draw(), Once()])
+
+
+@variant("source", settings=IN_ORDER)
+def apply_transformations_by_index(samples: Dataset) -> Dataset:
+    return samples.seed(0).apply([Same(), Draw(), Once()])
+
+
+def without_padding(batch: Any) -> Any:
+    return batch[batch[:, 0] >= 0]
+
+
+@variant("batches", alone=True)
+def pad_last_batch(batches: Dataset, samples: Dataset, batching: dict[str, Any]) -> Dataset:
+    pad = partial(experimental.batch_and_pad, batch_size=batching["batch_size"], pad_value=-1)
+    return samples.batch(**batching, batch_fn=pad).map(without_padding)

@@ -168,3 +168,23 @@ def zipped_and_merged(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampl
 def chain_in_random_order(cuts: Cuts) -> Cuts:
     parts = [cuts.filter(is_even).data, cuts.filter(is_odd).data]
     return CutSet(LazyIteratorChain(*parts, shuffle_iters=True, seed=0))
+
+
+@variant("sampler", settings=IN_PARTS, alone=True)
+def unsynchronized_buckets(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
+    return sampling.DynamicBucketingSampler(
+        cuts, num_buckets=2, max_duration=8, sync_buckets=False, **settings
+    )
+
+
+@variant("sampler", settings=IN_PARTS, alone=True)
+def three_buckets(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
+    count = min(3, len(cuts.to_eager()))
+    return sampling.BucketingSampler(cuts.to_eager(), num_buckets=count, **settings)
+
+
+@variant("sampler", model="even", alone=True)
+def filter_pairs(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
+    sampler = sampling.CutPairsSampler(cuts.to_eager(), cuts.to_eager(), **settings)
+    sampler.filter(is_even)
+    return sampler

@@ -48,6 +48,7 @@ class Samples(StreamingDataset):  # type: ignore[misc]
 
 class Adapter(Backend):
     always_seeded = needs_real_ranks = True
+    shares_imports = True  # A semaphore, which only `litdata.breakpoint()` takes.
     variants = variants
 
     def make_loader(
@@ -80,11 +81,10 @@ class Adapter(Backend):
 
     def _loader(self, samples: Any, **options: Any) -> Iterable[Any]:
         require_iterable_options(options)
+        context = self.start_method if self.workers else None
+        settings = {"num_workers": self.workers, "multiprocessing_context": context, **options}
         loader: Iterable[Any] = StreamingDataLoader(
-            samples,
-            num_workers=self.workers,
-            multiprocessing_context=self.start_method if self.workers else None,
-            **self.vary("loader_settings", options),
+            samples, **self.vary("loader_settings", settings)
         )
         return loader
 

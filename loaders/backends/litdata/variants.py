@@ -1,17 +1,26 @@
 """The options of `StreamingDataset`, and the datasets that wrap it.
 
-Left out: remote storage, encryption, compression, tokens, Parquet, iceoryx2, profiling, and
-resuming on another number of ranks or workers.
+Left out: remote storage, encryption, compression, tokens, Parquet, windows of time series, lookup
+by key, caches of 10 MiB or more, VizTracer, and resuming on another number of ranks.
 """
 
 from __future__ import annotations
 
+import os
 from typing import Any, Callable
 
 import litdata
 
 from loadercheck import variant
 from loadercheck.fixtures.caches import limited_cache
+from loadercheck.fixtures.sync import scratch
+
+from .._checkpoints import state_before_first_epoch  # noqa: F401
+
+Another = Callable[[], Any]
+# With drop_last each dataset drops a batch of its own, which is not what the model says.
+KEEP_ALL = {"drop_last": False}
+TO_THE_END = {"exhaustion_policy": "redistribute"}
 
 
 # Alone, since two datasets in one cache folder would evict each other's chunks.
@@ -33,9 +42,8 @@ def keep_last(settings: dict[str, Any]) -> dict[str, Any]:
     return {**settings, "drop_last": False}
 
 
-# With drop_last each dataset drops a batch of its own, which is not what the model says.
-@variant("samples", model="twice", settings={"drop_last": False})
-def combined(samples: Any, another: Callable[[], Any]) -> Any:
+@variant("samples", model="twice", settings=KEEP_ALL)
+def combined(samples: Any, another: Another) -> Any:
     return litdata.CombinedStreamingDataset([samples, another()])
 
 
@@ -44,7 +52,7 @@ def first(pair: Any) -> Any:
 
 
 @variant("samples")
-def parallel(samples: Any, another: Callable[[], Any]) -> Any:
+def parallel(samples: Any, another: Another) -> Any:
     return litdata.ParallelStreamingDataset([samples, another()], transform=first)
 
 
@@ -53,16 +61,16 @@ def split(samples: Any) -> Any:
     return litdata.train_test_split(samples, [1.0], shuffle=False)[0]
 
 
-@variant("samples", model="twice", settings={"drop_last": False}, alone=True)
-def combined_in_whole_batches(samples: Any, another: Callable[[], Any]) -> Any:
+@variant("samples", model="twice", settings=KEEP_ALL, alone=True)
+def combined_in_whole_batches(samples: Any, another: Another) -> Any:
     sources = {"a": samples, "b": another()}
     return litdata.CombinedStreamingDataset(
         sources, batching_method="per_stream", rng_mode="counter"
     )
 
 
-@variant("samples", model="twice", settings={"drop_last": False}, alone=True)
-def combined_by_schedule(samples: Any, another: Callable[[], Any]) -> Any:
+@variant("samples", model="twice", settings=KEEP_ALL, alone=True)
+def combined_by_schedule(samples: Any, another: Another) -> Any:
     schedule = litdata.WeightSchedule.linear([(0, [0.7, 0.3]), (10, [0.3, 0.7])])
     return litdata.CombinedStreamingDataset(
         [samples, another()], weight_schedule=schedule, exhaustion_policy="redistribute"
@@ -87,3 +95,113 @@ def threads(settings: dict[str, Any]) -> dict[str, Any]:
 @variant("loader_settings")
 def coalesce_shared_memory(settings: dict[str, Any]) -> dict[str, Any]:
     return {**settings, "shm_coalesce": True, "shm_coalesce_threshold_bytes": 0}
+
+
+@variant("settings", settings={"order": "shuffle"}, alone=True)
+def as_on_a_network_disk(settings: dict[str, Any]) -> dict[str, Any]:
+    os.environ["LITDATA_POSIX_FAST"] = "1"  # Each rank is a new process.
+    return settings
+
+
+@variant("settings", settings={"order": "shuffle", "ranks": (2, 4)}, alone=True)
+def two_nodes(settings: dict[str, Any]) -> dict[str, Any]:
+    os.environ["NNODES"] = "2"
+    return settings
+
+
+@variant("settings", alone=True)
+def without_mmap(settings: dict[str, Any]) -> dict[str, Any]:
+    os.environ["LITDATA_POSIX_FAST"] = "0"
+    return {**settings, "force_override_state_dict": True}
+
+
+@variant("samples", model="after_3", settings={"order": "plain"}, alone=True)
+def subset(samples: Any) -> Any:
+    return samples.subset(slice(3, None))
+
+
+@variant("samples", alone=True)
+def transform(samples: Any) -> Any:
+    return litdata.StreamingDataset(samples.input_dir, seed=samples.seed, transform=samples.lookup)
+
+
+# The threads read whole batches at once, from a dataset that is no subclass.
+@variant("samples", includes=[threads], alone=True)
+def transform_in_threads(samples: Any) -> Any:
+    steps = [int, samples.lookup]
+    return litdata.StreamingDataset(samples.input_dir, seed=samples.seed, transform=steps)
+
+
+@variant("samples", model="thrice", settings=KEEP_ALL, includes=[threads], alone=True)
+def combined_in_threads(samples: Any, another: Another) -> Any:
+    return litdata.CombinedStreamingDataset([samples, another(), another()], max_cache_size="1GB")
+
+
+@variant("samples", model="twice", settings=KEEP_ALL, alone=True)
+def combined_in_lanes(samples: Any, another: Another) -> Any:
+    sources = {"a": samples, "b": another()}
+    return litdata.CombinedStreamingDataset(sources, num_lanes=4, rng_mode="counter")
+
+
+@variant("samples", model="thrice", settings=KEEP_ALL, alone=True)
+def combined_with_repeats(samples: Any, another: Another) -> Any:
+    return litdata.CombinedStreamingDataset(
+        {"a": samples, "b": another()},
+        weights={"a": 0.6, "b": 0.4},
+        exhaustion_policy={"a": "reshuffle_on_repeat", "b": "redistribute"},
+        max_repeats={"a": 1},
+    )
+
+
+@variant("samples", model="twice", settings=KEEP_ALL, without=["workers_read"], alone=True)
+def combined_by_tokens(samples: Any, another: Another) -> Any:
+    # It reads some samples beforehand, to count their tokens.
+    return litdata.CombinedStreamingDataset(
+        [samples, another()], weights=[0.7, 0.3], weight_mode="tokens", **TO_THE_END
+    )
+
+
+@variant("samples", model="twice", settings=KEEP_ALL, alone=True)
+def combined_with_cooldown(samples: Any, another: Another) -> Any:
+    early, late = {"a": 0.8, "b": 0.2}, {"a": 0.2, "b": 0.8}
+    return litdata.CombinedStreamingDataset(
+        {"a": samples, "b": another()},
+        weights=litdata.WeightSchedule.cooldown(early, late, start_at=4, end_at=40, unit="tokens"),
+        tokens_per_byte={"a": 0.25, "b": 0.5},
+        exhaustion_policy=["redistribute", "redistribute"],
+    )
+
+
+@variant("loader", model="twice", settings=KEEP_ALL, includes=[combined], alone=True)
+def weight_scheduler(loader: Any) -> Any:
+    loader.scheduler = litdata.LinearWeightScheduler(loader, end_weights=[0.2, 0.8], total_iters=4)
+    loader.scheduler.step()
+    return loader
+
+
+def first_after_a_draw(pair: Any, generators: dict[str, Any]) -> Any:
+    generators["numpy"].random()
+    return pair[0]
+
+
+@variant("samples", settings={"ranks": 1, **KEEP_ALL}, alone=True)
+def parallel_in_cycles(samples: Any, another: Another) -> Any:
+    return litdata.ParallelStreamingDataset(
+        [samples, another()], length=len(samples), transform=first_after_a_draw
+    )
+
+
+@variant("loader_settings", alone=True)
+def profiled(settings: dict[str, Any]) -> dict[str, Any]:
+    return {**settings, "profile_cprofile": True, "profile_dir": str(scratch())}
+
+
+# It spawns its workers, each of which imports torch. So it meets few rules.
+@variant(
+    "loader_settings",
+    settings={"ranks": 1, "persistent": True},
+    without=["equal_steps", "seeded_order", "fresh_draws", "resumes"],
+    alone=True,
+)
+def iceoryx2(settings: dict[str, Any]) -> dict[str, Any]:
+    return {**settings, "ipc_backend": "iceoryx2"}

@@ -75,7 +75,8 @@ class Adapter(Backend):
         elif sampler is None:
             sampler = SequentialSampler(dataset)
         if batch_sampler is None:
-            indices = nodes.Batcher(nodes.SamplerWrapper(sampler), batch_size, drop_last)
+            order = nodes.SamplerWrapper(self.vary("sampler", sampler))
+            indices = nodes.Batcher(order, batch_size, drop_last)
         else:
             indices = nodes.SamplerWrapper(batch_sampler)
         return self._mapped(indices, Fetch(dataset, collate_fn), prefetch_factor)

@@ -8,8 +8,12 @@ from __future__ import annotations
 from typing import Any
 
 from torchdata import nodes
+from torchdata.stateful_dataloader.sampler import StatefulDistributedSampler
 
 from loadercheck import variant
+
+from .._checkpoints import state_before_first_epoch  # noqa: F401
+from ..stateful.variants import StreamWithState
 
 
 @variant("mapper", holds_resources=True, without=["fresh_draws"])
@@ -45,3 +49,28 @@ def prefetch_with_rare_snapshots(source: Any) -> Any:
 @variant("source")
 def weighted_sampler(source: Any) -> Any:
     return nodes.MultiNodeWeightedSampler({"a": source}, {"a": 1.0}, "ALL_DATASETS_EXHAUSTED")
+
+
+@variant("mapper")
+def one_at_a_time(settings: dict[str, Any]) -> dict[str, Any]:
+    return {**settings, "max_concurrent": 1}
+
+
+@variant("dataset", settings={"order": "stream"})
+def stream_with_state(stream: Any) -> Any:
+    return StreamWithState(stream)
+
+
+@variant("sampler", settings={"order": ("plain", "shuffle"), "ranks": (2, 3, 4)})
+def sampler_with_state(sampler: Any) -> Any:
+    share = sampler.dataset, sampler.num_replicas, sampler.rank
+    return StatefulDistributedSampler(*share, sampler.shuffle, sampler.seed)
+
+
+def same(value: Any) -> Any:
+    return value
+
+
+@variant("source")
+def map_in_line(source: Any) -> Any:
+    return nodes.Mapper(source, same)

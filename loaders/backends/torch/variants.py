@@ -5,7 +5,7 @@ Left out: pinned memory, which needs a GPU, and samplers that draw with replacem
 
 from __future__ import annotations
 
-from typing import Any, Callable, Iterable, NamedTuple
+from typing import Any, Callable, Iterable, Iterator, NamedTuple
 
 import numpy as np
 import torch
@@ -88,13 +88,17 @@ def chain(stream: Any) -> Any:
 class Record(NamedTuple):
     sample: Any
     fields: dict[str, Any]
+    pair: tuple[int, list[int]]
 
 
 def collate_records(samples: list[Any]) -> Any:
     """Beside each sample stands its number, in each kind of field that torch collates."""
     numbers = [int(sample[0]) for sample in samples]
     fields = [{"int": n, "float": n / 2, "numpy": np.int64(n), "text": str(n)} for n in numbers]
-    batch = data.default_collate(data.default_convert(list(map(Record, samples, fields))))
+    pairs = [(n, [n, -n]) for n in numbers]
+    batch = data.default_collate(data.default_convert(list(map(Record, samples, fields, pairs))))
+    first, (second, negative) = batch.pair
+    assert first.tolist() == second.tolist() == (-negative).tolist() == numbers, batch.pair
     columns = {name: list(map(float, column)) for name, column in batch.fields.items()}
     assert columns["int"] == columns["numpy"] == columns["text"] == numbers, columns
     assert columns["float"] == [number / 2 for number in numbers], columns
@@ -104,3 +108,77 @@ def collate_records(samples: list[Any]) -> Any:
 @variant("options")
 def nested_samples(options: dict[str, Any]) -> dict[str, Any]:
     return {**options, "collate_fn": collate_records}
+
+
+class Field(data.Dataset):  # type: ignore[misc]
+    def __init__(self, records: Any) -> None:
+        self.records = records
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def __getitem__(self, index: int) -> Any:
+        return self.records[index]["sample"]
+
+    def __getitems__(self, indices: list[int]) -> list[Any]:
+        return [record["sample"] for record in self.records.__getitems__(indices)]
+
+
+@variant("dataset", settings=INDEXED)
+def stack_by_name(dataset: Any) -> Any:
+    everything = data.Subset(dataset, range(len(dataset)))
+    return Field(data.StackDataset(sample=everything, index=range(len(dataset))))
+
+
+@variant("shuffle", model="twice", settings=SHUFFLED_ALONE, alone=True)
+def two_passes(order: dict[str, Any], dataset: Any, generator: Any) -> dict[str, Any]:
+    sampler = data.RandomSampler(dataset, num_samples=2 * len(dataset), generator=generator)
+    return {"sampler": sampler}
+
+
+@variant("make_loader", settings={**INDEXED, "ranks": (2, 3, 4), "drop_last": True}, alone=True)
+def sampler_drops_last(make: Make) -> Make:
+    def make_loader(dataset: Any, rank: int, world_size: int, **options: Any) -> Iterable[Any]:
+        order = {"shuffle": options.pop("shuffle", False), "seed": options.pop("seed", 0)}
+        sampler = data.DistributedSampler(dataset, drop_last=True, **order)  # Ranks from the group.
+        return make(dataset, sampler=sampler, **options)
+
+    return make_loader
+
+
+class ReadsBatches(data.Dataset):  # type: ignore[misc]
+    def __init__(self, samples: Any) -> None:
+        self.samples = samples
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    def __getitem__(self, indices: list[int]) -> Any:
+        return np.stack([self.samples[index] for index in indices])
+
+
+@variant("make_loader", settings={"order": "plain", "ranks": 1}, alone=True)
+def batches_by_index(make: Make) -> Make:
+    def make_loader(dataset: Any, batch_size: int, **options: Any) -> Iterable[Any]:
+        indices = data.SequentialSampler(dataset)
+        sampler = data.BatchSampler(indices, batch_size, options.pop("drop_last", False))
+        return make(ReadsBatches(dataset), batch_size=None, sampler=sampler, **options)
+
+    return make_loader
+
+
+class StreamWithLength(data.IterableDataset):  # type: ignore[misc]
+    def __init__(self, samples: Iterable[Any]) -> None:
+        self.samples, self.length = samples, sum(1 for _ in samples)
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.samples)
+
+
+# To count the samples, it reads them.
+@variant("stream", settings={"order": "stream"}, without=["fresh_draws", "told_epoch"], alone=True)
+def stream_with_length(stream: Any) -> Any:
+    return StreamWithLength(stream)

@@ -1,15 +1,19 @@
 """The settings of `WebDataset`, its filters, and its mixers. A record is `{"cls": n}`.
 
-Left out: remote shards, drawing several shards with replacement, shards in a watched folder,
-eviction from the cache, handlers that skip errors, media decoders, LMDB, and `MultiShardSample`,
-which is obsolete.
+Left out: remote shards, drawing several shards with replacement, media decoders, LMDB, and
+`MultiShardSample`, which is obsolete.
 """
 
 from __future__ import annotations
 
+import gzip
+import os
+import shutil
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import torch
 import webdataset as wds
 
 from loadercheck import variant
@@ -163,3 +167,107 @@ def round_robin(records: Records) -> Records:
 @variant("records", model="twice", without=["seeded_order"])
 def random_mix(records: Records) -> Records:
     return wds.FluidWrapper(wds.RandomMix([records, records], [0.7, 0.3], longest=True))
+
+
+@variant("settings")
+def folder_from_environment(settings: dict[str, Any]) -> dict[str, Any]:
+    paths = list(map(Path, settings["urls"]))
+    os.environ["WDS_FOLDER"] = str(paths[0].parent)
+    return {**settings, "urls": "::".join(f"${{FOLDER}}/{path.name}" for path in paths)}
+
+
+@variant("settings", alone=True)
+def compressed(settings: dict[str, Any]) -> dict[str, Any]:
+    folder = scratch()
+    for path in map(Path, settings["urls"]):
+        (folder / f"{path.stem}.tgz").write_bytes(gzip.compress(path.read_bytes()))
+    urls = [f"pipe:cat {path}" for path in sorted(folder.iterdir())]
+    return {**settings, "urls": urls, "cache_dir": str(scratch())}
+
+
+@variant("settings", settings={"ranks": 1}, alone=True)
+def skip_missing_shard(settings: dict[str, Any]) -> dict[str, Any]:
+    urls = [*settings["urls"], str(scratch() / "missing.tar")]
+    return {**settings, "urls": urls, "handler": wds.ignore_and_continue}
+
+
+@variant("settings", settings={"ranks": 1}, alone=True)
+def skip_damaged_shard(settings: dict[str, Any]) -> dict[str, Any]:
+    damaged = scratch() / "damaged.tar"
+    damaged.write_bytes(b"not a tar file" * 100)
+    urls = [*settings["urls"], str(damaged)]
+    return {**settings, "urls": urls, "handler": wds.ignore_and_continue}
+
+
+def through_small_cache(urls: list[str], **others: Any) -> Records:
+    shards = wds.SimpleShardList([f"pipe:cat {url}" for url in urls], seed=0)
+    cache = wds.cache.FileCache(str(scratch()), cache_size=1, cache_cleanup_interval=0)
+    files = [wds.tariterators.tar_file_expander, wds.tariterators.group_by_keys]
+    return wds.FluidWrapper(wds.DataPipeline(shards, wds.split_by_worker, cache, files))
+
+
+# Workers that share a cache may evict a shard that another is about to open. So there is one file.
+@variant("reader", settings=ONE_FILE, alone=True)
+def evict_from_cache(reader: Any) -> Any:
+    return through_small_cache
+
+
+def taken_from_folder(urls: list[str], **others: Any) -> Records:
+    def copies(source: Any = None) -> Any:
+        folder = scratch()
+        for url in wds.split_by_worker(urls):
+            shutil.copy(url, folder)
+        return iter(wds.shardlists.DirectoryShardList(f"{folder}/", "*.tar", None, mode="keep"))
+
+    return wds.FluidWrapper(wds.DataPipeline(copies, wds.tarfile_to_samples()))
+
+
+# It takes the files in random order, by no seed.
+@variant("reader", settings={"ranks": 1}, without=["seeded_order"], alone=True)
+def watched_folder(reader: Any) -> Any:
+    return taken_from_folder
+
+
+def fail_if_odd(value: Any) -> Any:
+    if value % 2:
+        raise ValueError("an odd number")
+    return value
+
+
+@variant("records", model="even", without=["workers_read"])
+def skip_errors(records: Records) -> Records:
+    return records.map_dict(cls=fail_if_odd, handler=wds.ignore_and_continue)
+
+
+@variant("records", model="even", without=["workers_read"])
+def skip_errors_in_tuples(records: Records) -> Records:
+    checked = records.to_tuple("cls cls").map_tuple(fail_if_odd, handler=wds.ignore_and_continue)
+    return checked.map(as_record)
+
+
+def keep_if_even(record: dict[str, Any]) -> dict[str, Any] | None:
+    return record if is_even(record) else None
+
+
+@variant("records", model="even", without=["workers_read"])
+def map_to_none(records: Records) -> Records:
+    return records.map(keep_if_even)
+
+
+@variant("decoded")
+def decode_as_stage(decoded: Records, undecoded: Records) -> Records:
+    return undecoded.compose(wds.decode(), wds.info(n=1))
+
+
+def as_arrays(values: Any) -> Any:
+    return wds.transform_with([values[0], values[0]], [torch.tensor, np.array])
+
+
+@variant("records")
+def batch_arrays_then_unbatch(records: Records) -> Records:
+    return records.to_tuple("cls").map(as_arrays).batched(3).unbatched().map(as_record)
+
+
+@variant("records", model="first_20", settings={**ONE_FILE, "length": (21, 22, 23)}, alone=True)
+def drop_partial_batch(records: Records) -> Records:
+    return records.batched(4, partial=False).unbatched()

@@ -1,0 +1,51 @@
+"""A state restored with another number of workers gives the rest of the epoch, or is refused.
+
+LitData kept a position for each worker, and so had to refuse. A loader that does not check hands
+those positions to other workers, and silently loses or repeats samples.
+"""
+
+from __future__ import annotations
+
+import copy
+from itertools import islice
+
+from loadercheck import Backend, reproducer
+from loadercheck.fixtures.budget import allow_for_live_workers
+from loadercheck.fixtures.checks import assert_numbers, numbers_of
+from loadercheck.fixtures.datasets import Numbered
+from loadercheck.fixtures.epochs import epoch, finish_restored
+from loadercheck.runtime import cell
+from loadercheck.verdicts import Finding
+
+
+@reproducer(
+    report="https://github.com/Lightning-AI/litData/pull/878",
+    kind="resuming",
+    min_workers=2,
+    timeout=60,
+    memory="300 MiB",
+)
+def resume_with_other_workers(backend: Backend) -> None:
+    dataset = Numbered(24 * backend.workers)
+    first = backend.loader(dataset, batch_size=4)
+    batches = epoch(backend, first, 0)
+    seen = numbers_of(islice(batches, backend.workers + 1), dataset)
+    state = backend.save(first, batches)
+    del first, batches
+    # The control: an error is a refusal only if this state loads with the same workers.
+    same = backend.loader(dataset, batch_size=4)
+    finish_restored(backend.restore(same, copy.deepcopy(state)), dataset)
+    del same
+    allow_for_live_workers()
+
+    fewer = backend.with_workers(backend.workers - 1)
+    second = fewer.loader(dataset, batch_size=4)
+    try:
+        rest = fewer.restore(second, state)
+        seen += numbers_of(islice(rest, 1), dataset)
+    except Finding:
+        raise
+    except Exception as error:
+        cell.note(f"The state was refused: {error!r:.200}")
+        return
+    assert_numbers(seen + numbers_of(rest, dataset), range(len(dataset)))
