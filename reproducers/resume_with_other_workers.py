@@ -9,7 +9,7 @@ from __future__ import annotations
 import copy
 from itertools import islice
 
-from loadercheck import Backend, reproducer
+from loadercheck import Backend, Unsupported, reproducer
 from loadercheck.fixtures.budget import allow_for_live_workers
 from loadercheck.fixtures.checks import assert_numbers, numbers_of
 from loadercheck.fixtures.datasets import Numbered
@@ -27,19 +27,24 @@ from loadercheck.verdicts import Finding
 )
 def resume_with_other_workers(backend: Backend) -> None:
     dataset = Numbered(24 * backend.workers)
-    first = backend.loader(dataset, batch_size=4)
+    options = {"batch_size": 4, "shards": backend.workers}  # Both jobs must read the same files.
+    try:
+        first = backend.loader(dataset, **options)
+    except Unsupported:
+        del options["shards"]
+        first = backend.loader(dataset, **options)
     batches = epoch(backend, first, 0)
     seen = numbers_of(islice(batches, backend.workers + 1), dataset)
     state = backend.save(first, batches)
     del first, batches
     # The control: an error is a refusal only if this state loads with the same workers.
-    same = backend.loader(dataset, batch_size=4)
+    same = backend.loader(dataset, **options)
     finish_restored(backend.restore(same, copy.deepcopy(state)), dataset)
     del same
     allow_for_live_workers()
 
     fewer = backend.with_workers(backend.workers - 1)
-    second = fewer.loader(dataset, batch_size=4)
+    second = fewer.loader(dataset, **options)
     try:
         rest = fewer.restore(second, state)
         seen += numbers_of(islice(rest, 1), dataset)

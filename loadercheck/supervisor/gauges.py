@@ -34,7 +34,7 @@ class Memory:
     """PSS costs milliseconds a process to read, so RSS decides when it is worth reading."""
 
     MOST_POINTS = 120
-    share_of_a_core = 1 / 30
+    share_of_a_core = 1 / 100
 
     def __init__(self) -> None:
         self.peak = 0

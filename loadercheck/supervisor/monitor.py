@@ -28,7 +28,7 @@ class Abandoned(Exception):
 
 class Monitor:
     # Looking takes this much of a core at most, within these intervals. An exit is seen at once.
-    ticks, share_of_a_core = (0.05, 0.25), 1 / 40
+    ticks, share_of_a_core = (0.05, 0.25), 1 / 60
 
     def __init__(self, spec: Spec, folder: Folder, tree: Tree, pipe: int):
         self.spec, self.folder, self.private_shm = spec, folder.path, folder.private_shm

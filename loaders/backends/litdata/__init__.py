@@ -2,39 +2,22 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from functools import partial
-from pathlib import Path
 from typing import Any, Iterable, Sequence
-from unittest.mock import patch
 
 from litdata import CombinedStreamingDataset, StreamingDataLoader, StreamingDataset
-from litdata.streaming import Cache
 
 from loadercheck import Backend
 from loadercheck.fixtures.stored import Lookup, stored
 
 from .._iterable import require_iterable_options
 from .._launched import require_launched_as
-from . import variants
+from . import chunks, variants
 
 # Some releases ask the internet for a newer one, with no setting to stop that.
 if helpers := sys.modules.get("litdata.helpers"):
     vars(helpers)["_get_newer_version"] = lambda version: None
-
-# What `optimize` sets for its writer. It would start two processes to write these few indices.
-_ONE_WRITER = {"DATA_OPTIMIZER_GLOBAL_RANK": "0", "DATA_OPTIMIZER_NUM_WORKERS": "1"}
-_ONE_WRITER["DATA_OPTIMIZER_NUM_NODES"] = "1"
-
-
-def _write(folder: Path, shards: list[range]) -> None:
-    with patch.dict(os.environ, _ONE_WRITER):
-        chunks = Cache(str(folder), chunk_size=len(shards[0]))
-        for index in range(sum(map(len, shards))):
-            chunks[index] = index
-        chunks.done()
-        chunks.merge()
 
 
 class Samples(StreamingDataset):  # type: ignore[misc]
@@ -76,8 +59,8 @@ class Adapter(Backend):
         return self._loader(mixed, batch_size=batch_size, shuffle=shuffle)
 
     def _samples(self, dataset: Any, shards: int, seed: int | None) -> Samples:
-        settings = {"input_dir": str(stored(_write, len(dataset), shards)), **_seeded(seed)}
-        return Samples(dataset, **self.vary("settings", settings))
+        settings = {"input_dir": str(stored(chunks.write, len(dataset), shards)), **_seeded(seed)}
+        return Samples(dataset, **self.vary("settings", settings, length=len(dataset)))
 
     def _loader(self, samples: Any, **options: Any) -> Iterable[Any]:
         require_iterable_options(options)

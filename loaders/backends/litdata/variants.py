@@ -1,21 +1,25 @@
 """The options of `StreamingDataset`, and the datasets that wrap it.
 
 Left out: remote storage, encryption, compression, tokens, Parquet, windows of time series, lookup
-by key, caches of 10 MiB or more, VizTracer, and resuming on another number of ranks.
+by key, VizTracer, and resuming on another number of ranks. Also iceoryx2, which keeps files outside
+TMPDIR, and takes a worker that needs 3 s to exit for a crash.
 """
 
 from __future__ import annotations
 
 import os
-from typing import Any, Callable
+import pickle
+from typing import Any, Callable, Iterator
 
 import litdata
 
 from loadercheck import variant
 from loadercheck.fixtures.caches import limited_cache
+from loadercheck.fixtures.stored import stored
 from loadercheck.fixtures.sync import scratch
 
 from .._checkpoints import state_before_first_epoch  # noqa: F401
+from . import chunks
 
 Another = Callable[[], Any]
 # With drop_last each dataset drops a batch of its own, which is not what the model says.
@@ -140,7 +144,7 @@ def combined_in_threads(samples: Any, another: Another) -> Any:
 @variant("samples", model="twice", settings=KEEP_ALL, alone=True)
 def combined_in_lanes(samples: Any, another: Another) -> Any:
     sources = {"a": samples, "b": another()}
-    return litdata.CombinedStreamingDataset(sources, num_lanes=4, rng_mode="counter")
+    return litdata.CombinedStreamingDataset(sources, samples.seed, num_lanes=4, rng_mode="counter")
 
 
 @variant("samples", model="thrice", settings=KEEP_ALL, alone=True)
@@ -184,10 +188,14 @@ def first_after_a_draw(pair: Any, generators: dict[str, Any]) -> Any:
     return pair[0]
 
 
-@variant("samples", settings={"ranks": 1, **KEEP_ALL}, alone=True)
-def parallel_in_cycles(samples: Any, another: Another) -> Any:
+# Each worker yields an equal part of the length, so its share has to be that long.
+EVEN_SHARES = {"ranks": 1, "length": (48, 96), "batch_size": (4, 2, 1)}
+
+
+@variant("samples", settings=EVEN_SHARES, alone=True)
+def parallel_with_length(samples: Any, another: Another) -> Any:
     return litdata.ParallelStreamingDataset(
-        [samples, another()], length=len(samples), transform=first_after_a_draw
+        [samples, another()], length=len(samples), transform=first_after_a_draw, resume=False
     )
 
 
@@ -196,12 +204,43 @@ def profiled(settings: dict[str, Any]) -> dict[str, Any]:
     return {**settings, "profile_cprofile": True, "profile_dir": str(scratch())}
 
 
-# It spawns its workers, each of which imports torch. So it meets few rules.
+# Workers share out the room only in a cache of at least 10 MiB, which the data must overflow.
+@variant("settings", settings={"length": (48, 60, 96), "new_process": False}, alone=True)
+def large_cache(settings: dict[str, Any], length: int) -> dict[str, Any]:
+    remote, limit = f"local:{stored(chunks.write_padded, length, 12)}", 10 << 20
+    cache = {"cache_dir": str(limited_cache(limit, "*.bin")), "max_cache_size": limit}
+    return {**settings, **cache, "input_dir": remote, "transform": first}
+
+
+@variant("samples", model="twice", settings=KEEP_ALL, without=["workers_read"], alone=True)
+def combined_and_pickled(samples: Any, another: Another) -> Any:
+    samples[0]  # It has read before, and so has an open reader.
+    return pickle.loads(pickle.dumps(litdata.CombinedStreamingDataset([samples, another()])))
+
+
+class ChangesWeights:
+    """A training loop that changes the mix as it goes, and then goes back to the first."""
+
+    def __init__(self, loader: Any) -> None:
+        self.loader, self.mix = loader, loader.dataset
+
+    def __iter__(self) -> Iterator[Any]:
+        self.mix.set_weights({"a": 0.9})
+        for step, batch in enumerate(self.loader):
+            yield batch
+            if step == 0:
+                self.mix.set_weights([0.1, 0.9])
+            elif step == 2:
+                self.mix.clear_live_weights()
+
+
 @variant(
-    "loader_settings",
-    settings={"ranks": 1, "persistent": True},
-    without=["equal_steps", "seeded_order", "fresh_draws", "resumes"],
+    "loader",
+    model="twice",
+    settings=KEEP_ALL,
+    without=["seeded_order", "resumes"],  # When a worker sees the weights is a matter of timing.
+    includes=[combined_in_whole_batches],
     alone=True,
 )
-def iceoryx2(settings: dict[str, Any]) -> dict[str, Any]:
-    return {**settings, "ipc_backend": "iceoryx2"}
+def live_weights(loader: Any) -> Any:
+    return ChangesWeights(loader)
