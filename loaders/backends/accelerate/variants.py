@@ -12,7 +12,7 @@ import accelerate
 from loadercheck import variant
 
 from .._checkpoints import state_before_first_epoch  # noqa: F401
-from ..torch.variants import batches_by_index, stream_with_length  # noqa: F401
+from ..torch.variants import batches_by_index, stream_with_length
 
 RANKS = {"ranks": (2, 3, 4)}
 
@@ -121,3 +121,8 @@ def resume_dispatched_by_skipping(loader: Any) -> Any:
 )
 def resume_sharded_by_skipping(loader: Any) -> Any:
     return SkipsOnResume(loader)
+
+
+@variant("make_loader", settings={**RANKS, "order": "plain"}, alone=True)
+def batches_by_index_on_ranks(make: Any) -> Any:
+    return batches_by_index.function(make)

@@ -293,8 +293,3 @@ def batch_by_column(rows: Rows) -> Rows:
 def concatenate_arrow_columns(rows: Rows) -> Rows:
     both = datasets.concatenate_datasets([rows, rows.rename_column("index", "copy")], axis=1)
     return both.with_format("numpy")
-
-
-@variant("rows", model="twice")
-def interleave_to_first_end(rows: Rows) -> Rows:
-    return datasets.interleave_datasets([rows.map(same), rows.map(same)])

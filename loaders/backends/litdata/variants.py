@@ -192,7 +192,8 @@ def first_after_a_draw(pair: Any, generators: dict[str, Any]) -> Any:
 EVEN_SHARES = {"ranks": 1, "length": (48, 96), "batch_size": (4, 2, 1)}
 
 
-@variant("samples", settings=EVEN_SHARES, alone=True)
+# With resume=False every epoch is the first, as its docs say.
+@variant("samples", settings=EVEN_SHARES, without=["seeded_order"], alone=True)
 def parallel_with_length(samples: Any, another: Another) -> Any:
     return litdata.ParallelStreamingDataset(
         [samples, another()], length=len(samples), transform=first_after_a_draw, resume=False
