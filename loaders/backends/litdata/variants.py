@@ -15,6 +15,7 @@ import litdata
 
 from loadercheck import variant
 from loadercheck.fixtures.caches import limited_cache
+from loadercheck.fixtures.scenarios import Step
 from loadercheck.fixtures.stored import stored
 from loadercheck.fixtures.sync import scratch
 
@@ -206,7 +207,11 @@ def profiled(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 # Workers share out the room only in a cache of at least 10 MiB, which the data must overflow.
-@variant("settings", settings={"length": (48, 60, 96), "new_process": False}, alone=True)
+# After an epoch that is left early it may hang, as the prefetch races: see docs/discoveries.md.
+WHOLE_EPOCHS = {"length": (48, 60, 96), "steps": ((Step(), Step()), (Step(),))}
+
+
+@variant("settings", settings=WHOLE_EPOCHS, alone=True)
 def large_cache(settings: dict[str, Any], length: int) -> dict[str, Any]:
     remote, limit = f"local:{stored(chunks.write_padded, length, 12)}", 10 << 20
     cache = {"cache_dir": str(limited_cache(limit, "*.bin")), "max_cache_size": limit}
