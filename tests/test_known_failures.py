@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import traceback
 from dataclasses import replace
 from functools import cache
 from itertools import islice, product
@@ -291,3 +292,14 @@ def test_a_mistake_in_an_entry_is_named_with_its_line(tmp_path, right, wrong, me
     (tmp_path / "known.toml").write_text(ENTRY.format(REPEATS).replace(right, wrong))
     with pytest.raises(UsageError, match=re.escape(message)):
         expectations.read_file(tmp_path / "known.toml", REPRODUCERS)
+
+
+def test_an_exception_group_is_known_by_its_member():
+    try:
+        try:
+            {}["key"]
+        except KeyError as error:
+            raise ExceptionGroup("stages failed", [error]) from None
+    except ExceptionGroup:
+        [finding] = findings.of_failure("error", f"stages failed\n\n{traceback.format_exc()}")
+    assert (finding["kind"], finding["facts"]["error"]) == ("exception", "KeyError")

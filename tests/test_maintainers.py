@@ -61,6 +61,15 @@ def test_an_exported_script_fails_with_the_fault_and_passes_without(command):
             assert (bool(run.returncode), said in run.stderr) == (bool(said), True), run.stderr
 
 
+def test_an_exported_script_sets_the_variables_of_its_variant(command):
+    words = ("--backend=small_adapter:Adapter", "--workers=0", "--variant=by_variable")
+    assert command.run("scenario_each_once", *words).status == 1
+    command.results.rename(command.folder / "failed.json")
+    outcome = command("export", "failed.json", "--to=scripts")
+    [script] = (command.folder / "scripts").iterdir()
+    assert "SMALL_LIBRARY='rounds_down'" in script.read_text(), outcome.output
+
+
 def cell(failing=(), passing=(), **fields):
     """failing: pairs of a scenario and how many samples it lost."""
     events = [{"scenario": asdict(scenario), "verdict": "pass"} for scenario in passing]

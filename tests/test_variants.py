@@ -58,3 +58,10 @@ def test_explore_combines_variants_and_shrinks_the_list():
     search = Search(matrix.plan(request)[0], {}, attempt, variants="abcd")
     found = next(filter(None, (search.turn(seed, math.inf) for seed in range(20))))
     assert sorted(found.scenario.variants) == ["b", "d"]
+
+
+def test_what_a_variant_includes_is_applied_with_it(command):
+    cell = command.run(
+        "scenario_each_once", "--backend=varied_loader:Including", "--workers=0"
+    ).cell
+    assert (cell["verdict"], "Variants: includes_repeat." in cell["detail"]) == ("pass", True)

@@ -91,6 +91,13 @@ def test_what_a_fork_would_lose_or_share_makes_a_backend_start_cold(run, monkeyp
     assert (record.warm, judge(record).verdict) == (False, "pass")
 
 
+@pytest.mark.parametrize(("made", "warm"), [("a lock", True), ("a thread", False)])
+def test_an_adapter_may_share_what_its_import_opens_but_not_lose_it(run, monkeypatch, made, warm):
+    monkeypatch.setenv("ON_IMPORT", made)
+    monkeypatch.setenv("SHARES_IMPORTS", "")
+    assert run("templates:look_around").warm == warm
+
+
 @pytest.mark.parametrize(
     ("made", "verdict"), [("a printed error", "error"), ("an error", "setup-error")]
 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,6 +28,7 @@ class Rehearsal(NamedTuple):
     make_loader: list[str]  # The lines of a function's body, if the loader can be built in one.
     run: list[str]
     raised: str  # The error that ended it, if any.
+    variables: dict[str, str]  # Of the environment, as the variants set them.
 
 
 class _Player(player.Player):
@@ -136,7 +138,7 @@ def rehearse(backend: Backend, scenario: Scenario, rank: Rank, rule: str, like: 
         return "the scenario has a read that never returns"
     todo = [action for action in player.actions(scenario) if action[0] not in _NOT_IN_A_SCRIPT]
     rank.options["rank"] = Named(rank.number)
-    source = Source(_own_modules(backend))
+    source, variables = Source(_own_modules(backend)), _note_variables(backend)
     actor = _Player(backend, scenario, rank, player.Progress(todo, like), lazy=False)
     actor.recorder, actor.by_epoch = Recorder(source), rule == "told_epoch"
     actor.building, actor.dead_code = [], []
@@ -149,10 +151,27 @@ def rehearse(backend: Backend, scenario: Scenario, rank: Rank, rule: str, like: 
     except Exception as error:
         raised = repr(error)
     with actor.recorder.paused():
-        return _finished(actor, source, raised)
+        return _finished(actor, source, raised, variables)
 
 
-def _finished(actor: _Player, source: Source, raised: str) -> Rehearsal | str:
+def _note_variables(backend: Backend) -> dict[str, str]:
+    """Filled in as the variants run. What a library sets by itself is not for the script to set."""
+    variables: dict[str, str] = {}
+    vary = backend.vary
+
+    def noting(stage: str, value: Any, **context: Any) -> Any:
+        before = dict(os.environ)
+        value = vary(stage, value, **context)
+        variables.update(os.environ.items() - before.items())
+        return value
+
+    vars(backend)["vary"] = noting
+    return variables
+
+
+def _finished(
+    actor: _Player, source: Source, raised: str, variables: dict[str, str]
+) -> Rehearsal | str:
     for path, name in source.folders.items():
         if "\n" not in source.definitions[name] and any(Path(path).glob("*.*")):
             return "the adapter writes the stream to files itself"
@@ -163,4 +182,4 @@ def _finished(actor: _Player, source: Source, raised: str) -> Rehearsal | str:
     needed = layout.without_unused(actor.dead_code, others)
     statements = [statement for statement in statements if statement in others + needed]
     building, run = (layout.lines_of(part, taken) for part in (actor.building, statements))
-    return Rehearsal(source.imports, source.definitions, building, run, raised)
+    return Rehearsal(source.imports, source.definitions, building, run, raised, variables)

@@ -122,6 +122,7 @@ def _script(
         raise CannotExport(f"the adapter could not be recorded: {runs['run'].raised}")
     if check.second_run == "uninterrupted":
         runs["uninterrupted"] = _rehearsed(backend, rule, scenario.without_saves())
+    variables = {**variables, **runs["run"].variables}
     launches = scenario.ranks > 1 and backend.needs_real_ranks
     parameter = parameter_of(scenario)
     imports = {"import numpy as np", "from itertools import islice"}
@@ -232,5 +233,6 @@ def _require_failure(text: str, finding: FindingData) -> None:
         fails_alike = any(error == wanted[finding["kind"]] for error, _ in errors)
     else:
         fails_alike = any("".join(error).startswith("AssertionError: expected") for error in errors)
-    if not fails_alike:
+    # A script that only loses a sample does not show a finding of repeated ones.
+    if not fails_alike or any(f"{name} []" in errors[-1][1] for name in finding["amounts"]):
         raise CannotExport(f"the script fails in another way: {''.join(errors[-1])}")

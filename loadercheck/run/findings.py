@@ -36,7 +36,8 @@ def of_failure(verdict: str, text: str, reported: Sequence[FindingData] = ()) ->
 def _read(verdict: str, headline: str, reason: str, output: str) -> tuple[str, dict[str, Any]]:
     if verdict == "hang":
         return "stall", _stall(headline, reason, output)
-    tracebacks = _TRACEBACK.findall(reason)
+    # An exception group draws a margin beside the tracebacks of its members.
+    tracebacks = _TRACEBACK.findall(re.sub(r"(?m)^ +\| ", "", reason))
     if verdict != "error" or not tracebacks:
         return "other", {"message": headline}
     # A worker's own traceback comes last in the caller's. Of printed errors the first is the cause.

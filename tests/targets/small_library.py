@@ -19,7 +19,7 @@ class Loader:
 
     def _batches(self):
         end = len(self.dataset)
-        if self.drop_last or "rounds_down" in FAULTS:
+        if self.drop_last or "rounds_down" in FAULTS + os.getenv("SMALL_LIBRARY", ""):
             end -= end % self.size
         while self.place < end:
             indices = range(self.place, min(self.place + self.size, end))

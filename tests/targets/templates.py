@@ -32,7 +32,7 @@ kept = {
 
 
 class Adapter(Backend):
-    pass
+    shares_imports = "SHARES_IMPORTS" in os.environ
 
 
 def look_around(backend):

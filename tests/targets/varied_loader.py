@@ -48,3 +48,12 @@ class Adapter(Backend):
 
 class Mistaken(Adapter):
     variants = (from_a_later_release, backwards)
+
+
+@variant("dataset", model="twice", includes=[repeat])
+def includes_repeat(dataset):
+    return dataset
+
+
+class Including(Adapter):
+    variants = (includes_repeat,)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Callable, Iterable, Iterator
 
-import grain
+import grain.python as grain  # The one namespace that every release has.
 
 from loadercheck import Backend, Unsupported
 
@@ -46,8 +46,8 @@ class Adapter(Backend):
 
         def pipeline(epoch: int) -> Any:
             if world_size > 1 and not self.is_varied:
-                shard = grain.sharding.ShardOptions(rank, world_size, drop_remainder=False)
-                sampler = grain.samplers.IndexSampler(
+                shard = grain.ShardOptions(rank, world_size, drop_remainder=False)
+                sampler = grain.IndexSampler(
                     len(dataset), shuffle=shuffle, num_epochs=1, seed=first_seed + epoch
                 )
                 return self.sharded(dataset, sampler, shard, batch_size, drop_last, prefetch_factor)
@@ -76,9 +76,11 @@ class Adapter(Backend):
     ) -> Any:
         # Batched before the workers take their slices, so that their number changes nothing.
         batches = self.vary("batches", samples.batch(**batching).to_iter_dataset(_no_threads()))
-        hook = None if worker_init_fn is None else lambda index, count: worker_init_fn(index)
+        settings: dict[str, Any] = {}
+        if worker_init_fn is not None:
+            settings["worker_init_fn"] = lambda index, count: worker_init_fn(index)
         options = grain.MultiprocessingOptions(self.workers, per_worker_buffer_size=ahead)
-        return batches.mp_prefetch(options, **self.vary("prefetch", {"worker_init_fn": hook}))
+        return batches.mp_prefetch(options, **self.vary("prefetch", settings))
 
     def sharded(
         self, dataset: Any, sampler: Any, shard: Any, batch_size: int, drop_last: bool, ahead: int
@@ -86,7 +88,7 @@ class Adapter(Backend):
         return grain.DataLoader(
             data_source=dataset,
             sampler=sampler,
-            operations=[grain.transforms.Batch(batch_size, drop_remainder=drop_last)],
+            operations=[grain.Batch(batch_size, drop_remainder=drop_last)],
             worker_count=self.workers,
             worker_buffer_size=ahead,
             shard_options=shard,

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Any, Callable, Iterable
 
-import grain
+import grain.python as grain  # The one namespace that every release has.
 
 from loadercheck import variant
 
@@ -71,12 +71,12 @@ def interleave(batches: Dataset) -> Dataset:
     return grain.experimental.InterleaveIterDataset([batches, batches], cycle_length=2)
 
 
-class Same(grain.transforms.Map):  # type: ignore[misc]
+class Same(grain.MapTransform):  # type: ignore[misc]
     def map(self, sample: Any) -> Any:
         return sample
 
 
-class IsEven(grain.transforms.Filter):  # type: ignore[misc]
+class IsEven(grain.FilterTransform):  # type: ignore[misc]
     def filter(self, sample: Any) -> bool:
         return int(sample[0]) % 2 == 0
 
@@ -95,7 +95,7 @@ def load(make: Make, backend: Any) -> Make:
     return make_loader
 
 
-class Draw(grain.transforms.RandomMap):  # type: ignore[misc]
+class Draw(grain.RandomMapTransform):  # type: ignore[misc]
     def random_map(self, sample: Any, generator: Any) -> Any:
         return ignore_generator(sample, generator)
 
@@ -112,8 +112,8 @@ def sequential_sampler(make: Make, backend: Any) -> Make:
     def make_loader(dataset: Any, batch_size: int) -> Any:
         return grain.DataLoader(
             data_source=dataset,
-            sampler=grain.samplers.SequentialSampler(len(dataset), seed=0),
-            operations=[Draw(), Once(), grain.transforms.Batch(batch_size)],
+            sampler=grain.SequentialSampler(len(dataset), seed=0),
+            operations=[Draw(), Once(), grain.Batch(batch_size)],
             worker_count=backend.workers,
         )
 
