@@ -153,6 +153,14 @@ def test_in_doubt_a_job_is_not_stopped(job):
     assert not stalls.find(job).hopeless
 
 
+@pytest.mark.parametrize(("function", "blocked"), [("__next__", True), ("train_step", False)])
+def test_a_loader_that_spins_after_its_worker_has_failed_is_reported_at_once(function, blocked):
+    spinning = still(1, 0, thread("running", f"loader.py:{function}", "train.py:<module>"))
+    stall = stalls.find([spinning, still(2, 1, thread("running"), exit_status=1)])
+    assert (stall.blocked, stall.hopeless) == (blocked, False)
+    assert "Find its error in the output" in advice.describe(stall).text
+
+
 def test_ranks_are_told_to_take_equal_steps_only_if_one_has_finished():
     def rank(number, place):
         main = thread("lock", f"{TORCH}/{place}", "train.py:<module>")

@@ -1,5 +1,6 @@
 """A stall in words: where each process stands, and a fix if its cause has been seen."""
 
+import signal
 from collections.abc import Sequence
 
 from ..diagnose.text import AFTER_A_FORK
@@ -84,11 +85,11 @@ def _cause(stall: Stall, waiters: Sequence[Process]) -> tuple[str, str, str]:
         return f"{name} reads from the network with no timeout", "Pass timeout= and retry.", ""
     if _is_a_source(first) and not stalls.in_a_pool(first):
         return "", "", ""
-    pids = {waiter.pid for waiter in waiters}
-    for process in job:
-        if process.exit_status and process.parent in pids:
-            fix = "See whether it ran out of memory, and wait for workers with a timeout."
-            return f"process {process.pid} {fate(process.exit_status)}", fix, "killed_worker"
+    if child := stall.failed_child:
+        killed = child.exit_status == -signal.SIGKILL
+        look = "See whether it ran out of memory" if killed else "Find its error in the output"
+        fix = f"{look}, and wait for workers with a timeout."
+        return f"process {child.pid} {fate(child.exit_status)}", fix, "killed_worker"
     for process in filter(stalls.in_a_pool, waiters):
         has_threads = any(stalls.calls(thread, "worker") for thread in process.others)
         if not has_threads and not stalls.below(process, job):

@@ -38,7 +38,17 @@ class Stall:
     @property
     def blocked(self) -> bool:
         """Whether they only wait. A long step, a sleep or a loop that polls may be meant."""
-        return self.deadlock or not any(_may_be_at_work(process) for process in self.waiters)
+        at_work = any(_may_be_at_work(process) for process in self.waiters)
+        # A loader that polls for the batch of a dead worker does so in vain.
+        in_vain = self.failed_child and any(calls(each.main, "__next__") for each in self.waiters)
+        return self.deadlock or bool(in_vain) or not at_work
+
+    @property
+    def failed_child(self) -> Process | None:
+        """One that has died, and that its parent has not noticed."""
+        pids = {waiter.pid for waiter in self.waiters}
+        failed = (child for child in self.job if child.exit_status and child.parent in pids)
+        return next(failed, None)
 
 
 def find(job: Sequence[Process], least: float = STALL_SECONDS) -> Stall | None:
