@@ -53,4 +53,7 @@ def resume_with_other_workers(backend: Backend) -> None:
     except Exception as error:
         cell.note(f"The state was refused: {error!r:.200}")
         return
+    state = fewer.save(second, rest)  # The resumed job is interrupted in its turn.
+    del second, rest
+    rest = fewer.restore(fewer.loader(dataset, **options), state)
     assert_numbers(seen + numbers_of(rest, dataset), range(len(dataset)))

@@ -94,7 +94,7 @@ def canonical_nodes(settings: dict[str, Any]) -> dict[str, Any]:
 
 @variant("loader_settings", holds_resources=True, alone=True)
 def threads(settings: dict[str, Any]) -> dict[str, Any]:
-    return {**settings, "backend": "thread"}
+    return {**settings, "backend": "thread", "timeout": 120 if settings["num_workers"] else 0}
 
 
 @variant("loader_settings")
@@ -194,10 +194,10 @@ EVEN_SHARES = {"ranks": 1, "length": (48, 96), "batch_size": (4, 2, 1)}
 
 
 # With resume=False every epoch is the first, as its docs say.
-@variant("samples", settings=EVEN_SHARES, without=["seeded_order"], alone=True)
+@variant("samples", model="twice", settings=EVEN_SHARES, without=["seeded_order"], alone=True)
 def parallel_with_length(samples: Any, another: Another) -> Any:
     return litdata.ParallelStreamingDataset(
-        [samples, another()], length=len(samples), transform=first_after_a_draw, resume=False
+        [samples, another()], length=2 * len(samples), transform=first_after_a_draw, resume=False
     )
 
 
@@ -235,9 +235,10 @@ class ChangesWeights:
         for step, batch in enumerate(self.loader):
             yield batch
             if step == 0:
-                self.mix.set_weights([0.1, 0.9])
+                self.mix.set_weights(self.mix.get_weights()[::-1])
             elif step == 2:
                 self.mix.clear_live_weights()
+        self.mix.close()
 
 
 @variant(
@@ -250,3 +251,14 @@ class ChangesWeights:
 )
 def live_weights(loader: Any) -> Any:
     return ChangesWeights(loader)
+
+
+@variant("settings", alone=True)
+def with_timing(settings: dict[str, Any]) -> dict[str, Any]:
+    os.environ["LITDATA_TIMING"] = "1"  # The loader then counts its batches in another loop.
+    return settings
+
+
+@variant("samples", includes=[without_mmap, threads], alone=True)
+def threads_without_mmap(samples: Any) -> Any:
+    return litdata.StreamingDataset(samples.input_dir, seed=samples.seed, transform=samples.lookup)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import multiprocessing
 import sys
 import threading
 from typing import Any, Callable, Iterable, Iterator
@@ -16,6 +17,8 @@ from loadercheck.fixtures.scenarios.traces import Ignoring
 
 from .._mapping import Fetch
 from . import variants
+
+multiprocessing.set_forkserver_preload(["torch"])  # As for the torch backend.
 
 
 def _is_sort_thread_eof(crash: Any) -> bool:
