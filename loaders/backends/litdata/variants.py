@@ -177,6 +177,17 @@ def combined_with_cooldown(samples: Any, another: Another) -> Any:
     )
 
 
+@variant("samples", model="twice", settings=KEEP_ALL, alone=True)
+def combined_by_milestones(samples: Any, another: Another) -> Any:
+    return litdata.CombinedStreamingDataset(
+        [samples, another()],
+        weights={0: [0.8, 0.2], 10: [0.2, 0.8]},
+        weight_mode="tokens",
+        tokens_per_sample=[3, 5],
+        **TO_THE_END,
+    )
+
+
 @variant("loader", model="twice", settings=KEEP_ALL, includes=[combined], alone=True)
 def weight_scheduler(loader: Any) -> Any:
     loader.scheduler = litdata.LinearWeightScheduler(loader, end_weights=[0.2, 0.8], total_iters=4)
