@@ -13,7 +13,7 @@ from loadercheck import Backend, Unsupported, reproducer
 from loadercheck.fixtures.checks import assert_each_once, samples_of
 from loadercheck.fixtures.datasets import Array, Numbered
 from loadercheck.fixtures.faults import healthy_epoch
-from loadercheck.fixtures.sync import Flag, scratch
+from loadercheck.fixtures.sync import Flag, await_quiet, scratch
 
 
 class KillsItsWorker(Numbered):
@@ -23,6 +23,8 @@ class KillsItsWorker(Numbered):
 
     def __getitem__(self, index: Any) -> Array:
         if index == 21 and os.getpid() != self.parent and self.killed.set():
+            # A batch that is still on its way can fail with its sender, and so give the error.
+            await_quiet([self.parent])
             self.victim.write_text(str(os.getpid()))
             os.kill(os.getpid(), signal.SIGKILL)
         return super().__getitem__(index)

@@ -126,3 +126,37 @@ def resume_sharded_by_skipping(loader: Any) -> Any:
 @variant("make_loader", settings={**RANKS, "order": "plain"}, alone=True)
 def batches_by_index_on_ranks(make: Any) -> Any:
     return batches_by_index.function(make)
+
+
+class GathersForMetrics:
+    """An evaluation loop, from which the padding has gone. Each rank keeps its part of a step."""
+
+    def __init__(self, loader: Any) -> None:
+        self.loader, self.accelerator = loader, accelerate.Accelerator(cpu=True)
+
+    def set_epoch(self, epoch: int) -> None:
+        self.loader.set_epoch(epoch)
+
+    def __iter__(self) -> Iterator[Any]:
+        rank = self.accelerator.process_index
+        for batch in self.loader:
+            step = self.accelerator.gather_for_metrics(batch)
+            if len(part := step[rank * len(batch) : (rank + 1) * len(batch)]):
+                yield part
+
+
+# These lengths leave a last step that has to be padded.
+PADDED = {**RANKS, "order": ("plain", "shuffle"), "seeded": True, "length": (27, 25)}
+UNEVEN = ["equal_steps", "resumes", "fresh_draws"]
+
+
+@variant("loader", settings=PADDED, without=UNEVEN, includes=[not_stateful], alone=True)
+def gather_for_metrics(loader: Any) -> Any:
+    return GathersForMetrics(loader)
+
+
+@variant(
+    "loader", settings=PADDED, without=UNEVEN, includes=[not_stateful, dispatch_batches], alone=True
+)
+def gather_dispatched_for_metrics(loader: Any) -> Any:
+    return GathersForMetrics(loader)

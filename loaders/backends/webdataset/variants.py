@@ -105,7 +105,8 @@ def select(records: Records) -> Records:
 
 @variant("records")
 def rename(records: Records) -> Records:
-    return records.rename(label="cls").map_dict(label=same).rename_keys(cls="label")
+    renamed = records.rename(source="__url__").rename(label="cls")  # Each keeps the other fields.
+    return renamed.map_dict(label=same).rename_keys(cls="label")
 
 
 @variant("records")
@@ -199,15 +200,18 @@ def skip_damaged_shard(settings: dict[str, Any]) -> dict[str, Any]:
     return {**settings, "urls": urls, "handler": wds.ignore_and_continue}
 
 
+def through_own_cache(urls: Any) -> Any:
+    """Workers that share a cache may evict a shard that another is about to open."""
+    return wds.cache.FileCache(str(scratch()), cache_size=1, cache_cleanup_interval=0)(urls)
+
+
 def through_small_cache(urls: list[str], **others: Any) -> Records:
     shards = wds.SimpleShardList([f"pipe:cat {url}" for url in urls], seed=0)
-    cache = wds.cache.FileCache(str(scratch()), cache_size=1, cache_cleanup_interval=0)
     files = [wds.tariterators.tar_file_expander, wds.tariterators.group_by_keys]
-    return wds.FluidWrapper(wds.DataPipeline(shards, wds.split_by_worker, cache, files))
+    return wds.FluidWrapper(wds.DataPipeline(shards, wds.split_by_worker, through_own_cache, files))
 
 
-# Workers that share a cache may evict a shard that another is about to open. So there is one file.
-@variant("reader", settings=ONE_FILE, alone=True)
+@variant("reader", settings={"ranks": 1, "shards": (5, 3)}, alone=True)
 def evict_from_cache(reader: Any) -> Any:
     return through_small_cache
 
