@@ -1,4 +1,5 @@
 import math
+import re
 import sys
 
 import pytest
@@ -31,6 +32,16 @@ def test_a_drafted_entry_covers_its_variant_and_no_other(command):
     assert command.run(*words, "--expectations=known.toml").status == 0
     known.write_text(known.read_text().replace("skips_one_too_many", "repeat"))
     assert command.run(*words, "--expectations=known.toml").status == 1
+
+
+def test_an_entry_for_two_variants_is_not_stale_in_a_run_of_one(command):
+    command.run(*RUN, "--variant=repeat,skips_one_too_many", "--write-expectations=known.toml")
+    known = command.folder / "known.toml"
+    text = re.sub(
+        r"variants = [^,}\n]*", 'variants = ["backwards", "skips_one_too_many"]', known.read_text()
+    )
+    known.write_text(text)
+    assert command.run(*RUN, "--variant=backwards", "--expectations=known.toml").status == 0
 
 
 @pytest.mark.parametrize(

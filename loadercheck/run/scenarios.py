@@ -68,13 +68,19 @@ def narrowed(cell: Cell, record: Record) -> tuple[Cell, Record]:
         twin = cell.known if cell.policy.runs_twin else ()
         return replace(cell, known=twin), _showing(record, new)
     stale = _stale(entries, outcomes, cell.workers)
-    if "none" not in (cell.request.variants or ["none"]):  # The plain scenarios were left out.
-        stale = tuple(known for known in stale if "variants" in dict(known.when))
+    if cell.request.variants:
+        stale = tuple(known for known in stale if _met_in_full(known, cell.request.variants))
     shown = stale
     if failed:
         shown = _explaining(entries, failed[0].findings[0], failed[0], cell.workers)
     cell = replace(cell, known=shown[:1], symptom_matched=True, stale=stale)
     return cell, _showing(record, failed)
+
+
+def _met_in_full(known: Known, variants: Sequence[str]) -> bool:
+    """Whether a run of only these variants could do without the entry. Another may need it."""
+    named = dict(known.when).get("variants", "none")
+    return set(named if isinstance(named, tuple) else [named]) <= set(variants)
 
 
 def _explaining(
