@@ -28,6 +28,7 @@ def read_a_bad_record() -> None:
     memory="100 MiB",
 )
 def exception_with_arguments(backend: Backend) -> None:
-    dataset = Failing(read_a_bad_record)
+    # One batch. A pool whose reader has died spins on the results of any others.
+    dataset = Failing(read_a_bad_record, length=4, bad=1)
     error = error_from(loader_of(backend, dataset), dataset)
     assert_mentions(error, "train.rec is damaged at byte 4096", "its message")
