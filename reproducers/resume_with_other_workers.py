@@ -12,7 +12,7 @@ from itertools import islice
 from loadercheck import Backend, Unsupported, reproducer
 from loadercheck.fixtures.budget import allow_for_live_workers
 from loadercheck.fixtures.checks import assert_numbers, numbers_of
-from loadercheck.fixtures.datasets import Numbered
+from loadercheck.fixtures.datasets import ReadByTwo
 from loadercheck.fixtures.epochs import epoch, finish_restored
 from loadercheck.runtime import cell
 from loadercheck.verdicts import Finding
@@ -26,7 +26,7 @@ from loadercheck.verdicts import Finding
     memory="300 MiB",
 )
 def resume_with_other_workers(backend: Backend) -> None:
-    dataset = Numbered(24 * backend.workers)
+    dataset = ReadByTwo(24 * backend.workers)
     options = {"batch_size": 4, "shards": backend.workers}  # Both jobs must read the same files.
     try:
         first = backend.loader(dataset, **options)
