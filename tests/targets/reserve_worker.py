@@ -5,6 +5,7 @@ A library's shared thread pool can do the same by chance, when the machine is bu
 
 from concurrent.futures import ThreadPoolExecutor, wait
 
+from loadercheck.backend import require_arguments
 from loadercheck.loaders.backends.reference import Adapter
 from loadercheck.loaders.reference import Loader
 
@@ -27,6 +28,7 @@ class ReadInThreads:
 
 class ReserveWorker(Adapter):
     def make_loader(self, dataset, **options):
+        require_arguments(Loader, options)
         return Loader(ReadInThreads(dataset), **options)
 
     def make_mix(self, sources, weights, seed, **options):
