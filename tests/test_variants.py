@@ -5,7 +5,9 @@ import sys
 import pytest
 
 from loadercheck.explore.search import Search
-from loadercheck.fixtures.scenarios.session import Outcome
+from loadercheck.fixtures.scenarios import Scenario, Step
+from loadercheck.fixtures.scenarios.session import Outcome, Session
+from loadercheck.loaders.backends.reference import Adapter
 from loadercheck.plan import matrix
 from loadercheck.plan.options import Request
 from loadercheck.run.scenarios import outcome_of
@@ -76,3 +78,10 @@ def test_what_a_variant_includes_is_applied_with_it(command):
         "scenario_each_once", "--backend=varied_loader:Including", "--workers=0"
     ).cell
     assert (cell["verdict"], "Variants: includes_repeat." in cell["detail"]) == ("pass", True)
+
+
+def test_an_unfinished_epoch_does_not_show_that_a_loader_has_no_length():
+    session = Session(Adapter(0, "fork"))
+    unfinished = session.attempt("equal_steps", Scenario(8, 2, steps=(Step("break"),)))
+    whole = session.attempt("equal_steps", Scenario(8, 2))
+    assert (unfinished.verdict, whole.verdict) == ("unsupported", "pass")
