@@ -117,6 +117,13 @@ def variants(known: list[BackendInfo]) -> list[str]:
         "|---|---|---|",
     ]
     without = []
+    modules = (ast.parse(path.read_text()) for path in backends.FOLDER.rglob("*.py"))
+    declared = {
+        node.name
+        for module in modules
+        for node in module.body
+        if isinstance(node, ast.FunctionDef) and node.decorator_list
+    }
     for backend in known:
         path = backends.FOLDER / backend.name / "variants.py"
         if not path.exists():
@@ -127,8 +134,8 @@ def variants(known: list[BackendInfo]) -> list[str]:
         for node in module.body:
             if isinstance(node, ast.FunctionDef) and node.decorator_list:
                 names.append(node.name)
-            elif isinstance(node, ast.ImportFrom) and str(node.module).endswith(".variants"):
-                names += [alias.name for alias in node.names]
+            elif isinstance(node, ast.ImportFrom) and node.level:
+                names += [alias.name for alias in node.names if alias.name in declared]
         left_out = " ".join((ast.get_docstring(module) or "").partition("Left out:")[2].split())
         link = f"[{backend.name}](../loaders/backends/{backend.name}/variants.py)"
         lines.append(f"| {link} | {', '.join(f'`{name}`' for name in names)} | {left_out} |")
