@@ -55,23 +55,23 @@ def datapipe(make: Make) -> Make:
     return make_loader
 
 
-class First(data.Dataset):  # type: ignore[misc]
-    def __init__(self, tuples: Any) -> None:
-        self.tuples = tuples
+class Field(data.Dataset):  # type: ignore[misc]
+    def __init__(self, records: Any, key: int | str) -> None:
+        self.records, self.key = records, key
 
     def __len__(self) -> int:
-        return len(self.tuples)
+        return len(self.records)
 
     def __getitem__(self, index: int) -> Any:
-        return self.tuples[index][0]
+        return self.records[index][self.key]
 
     def __getitems__(self, indices: list[int]) -> list[Any]:
-        return [values[0] for values in self.tuples.__getitems__(indices)]
+        return [record[self.key] for record in self.records.__getitems__(indices)]
 
 
 @variant("dataset", settings=INDEXED)
 def stack(dataset: Any) -> Any:
-    return First(data.StackDataset(dataset, data.TensorDataset(torch.arange(len(dataset)))))
+    return Field(data.StackDataset(dataset, data.TensorDataset(torch.arange(len(dataset)))), 0)
 
 
 @variant("dataset", settings=INDEXED)
@@ -110,24 +110,10 @@ def nested_samples(options: dict[str, Any]) -> dict[str, Any]:
     return {**options, "collate_fn": collate_records}
 
 
-class Field(data.Dataset):  # type: ignore[misc]
-    def __init__(self, records: Any) -> None:
-        self.records = records
-
-    def __len__(self) -> int:
-        return len(self.records)
-
-    def __getitem__(self, index: int) -> Any:
-        return self.records[index]["sample"]
-
-    def __getitems__(self, indices: list[int]) -> list[Any]:
-        return [record["sample"] for record in self.records.__getitems__(indices)]
-
-
 @variant("dataset", settings=INDEXED)
 def stack_by_name(dataset: Any) -> Any:
     everything = data.Subset(dataset, range(len(dataset)))
-    return Field(data.StackDataset(sample=everything, index=range(len(dataset))))
+    return Field(data.StackDataset(sample=everything, index=range(len(dataset))), "sample")
 
 
 @variant("shuffle", model="twice", settings=SHUFFLED_ALONE, alone=True)
