@@ -17,7 +17,8 @@ _LEAST = {
     readings.DESCRIPTORS: 6,
     readings.SHARED_FILES: 6,
 }
-_LEAST_BYTES, _LEAST_SHARE = 8 << 20, 0.03
+# The ends of a life are cut off too, so 4 MiB here is about 8 MiB of steady growth in all.
+_LEAST_BYTES, _LEAST_SHARE = 4 << 20, 0.03
 _DROP_ITERATORS = (
     "Drop each iterator that you leave early, and close pools, files and progress bars."
 )
