@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import random
 from itertools import islice
 
@@ -81,6 +82,18 @@ def test_resuming_after_every_batch_of_a_later_epoch(setup, num_workers):
         assert saved(loader) == state
         assert lists(loader) == list(epoch[taken:])
     assert sorted(flat(loader)) == sorted(number for batch in epoch for number in batch)
+
+
+@pytest.mark.parametrize(("before", "after"), [(2, 1), (0, 2), (1, 3), (2, 0)])
+def test_a_map_style_dataset_resumes_with_all_of_another_number_of_workers(before, after):
+    dataset = Calls(12, lambda index: (index, os.getpid()))
+    original = DataLoader(dataset, None, num_workers=before)
+    batches = iter(original)
+    next(batches)
+    loader = DataLoader(dataset, None, num_workers=after)
+    loader.load_state_dict(saved(original))
+    indices, readers = zip(*loader, strict=True)
+    assert (indices, len(set(readers))) == (tuple(range(1, 12)), max(after, 1))
 
 
 @pytest.mark.parametrize("options", [{}, {"num_workers": 1, "persistent_workers": True}])

@@ -82,6 +82,8 @@ class TorchIterator(LoaderIterator):
     ) -> None:
         self.setup, self.in_order = order.setup, loader.in_order
         workers = order.job.num_workers
+        if order.job.kind is Kind.MAP:  # Its state may be from another number of workers.
+            position.delivered = position.checksums = ()
         position.delivered = position.delivered or (0,) * (workers or 1)
         position.checksums = position.checksums or (None,) * (workers or 1)
         self._asked = list(position.delivered)  # Of each worker's stream.
