@@ -15,17 +15,12 @@ from loadercheck.fixtures.checks import assert_numbers, numbers_of
 from loadercheck.fixtures.datasets import ReadByTwo
 from loadercheck.fixtures.epochs import epoch, finish_restored
 from loadercheck.runtime import cell
-from loadercheck.verdicts import Finding
+
+# What a check raises. Any other error, such as an IndexError, shows that there was no check.
+REFUSALS = (ValueError, RuntimeError, AssertionError, NotImplementedError)
 
 
-@reproducer(
-    report="https://github.com/Lightning-AI/litData/pull/878",
-    kind="resuming",
-    min_workers=2,
-    timeout=60,
-    memory="300 MiB",
-)
-def resume_with_other_workers(backend: Backend) -> None:
+def assert_resumes_with(workers: int, backend: Backend) -> None:
     dataset = ReadByTwo(24 * backend.workers)
     options = {"batch_size": 4, "shards": backend.workers}  # Both jobs must read the same files.
     try:
@@ -43,17 +38,27 @@ def resume_with_other_workers(backend: Backend) -> None:
     del same
     allow_for_live_workers()
 
-    fewer = backend.with_workers(backend.workers - 1)
-    second = fewer.loader(dataset, **options)
+    other = backend.with_workers(workers)
+    second = other.loader(dataset, **options)
     try:
-        rest = fewer.restore(second, state)
+        rest = other.restore(second, state)
         seen += numbers_of(islice(rest, 1), dataset)
-    except Finding:
-        raise
-    except Exception as error:
-        cell.note(f"The state was refused: {error!r:.200}")
+    except REFUSALS as error:
+        cell.note(f"With {workers} workers the state was refused: {error!r:.200}")
         return
-    state = fewer.save(second, rest)  # The resumed job is interrupted in its turn.
+    state = other.save(second, rest)  # The resumed job is interrupted in its turn.
     del second, rest
-    rest = fewer.restore(fewer.loader(dataset, **options), state)
+    rest = other.restore(other.loader(dataset, **options), state)
     assert_numbers(seen + numbers_of(rest, dataset), range(len(dataset)))
+
+
+@reproducer(
+    report="https://github.com/Lightning-AI/litData/pull/878",
+    kind="resuming",
+    min_workers=2,
+    timeout=60,
+    memory="300 MiB",
+)
+def resume_with_other_workers(backend: Backend) -> None:
+    assert_resumes_with(backend.workers + 1, backend)
+    assert_resumes_with(backend.workers - 1, backend)

@@ -291,5 +291,5 @@ def batch_by_column(rows: Rows) -> Rows:
 
 @variant("rows")
 def concatenate_arrow_columns(rows: Rows) -> Rows:
-    both = datasets.concatenate_datasets([rows, rows.rename_column("index", "copy")], axis=1)
+    both = datasets.concatenate_datasets([rows, rows.rename_column("index", "twin")], axis=1)
     return both.with_format("numpy")
