@@ -34,6 +34,8 @@ class Backend:
     needs_real_ranks = False
     # Whether a sample's error ends the whole job, as in a trainer, so that no epoch follows it.
     stops_at_error = False
+    # Whether `restore` also takes a loader that has been used, as when a job rolls back.
+    restores_in_place = False
     # Whether cells may share the files and semaphores that its import opens, as none uses them.
     shares_imports = False
     # The functions with `@variant`, in a list or a module. A subclass does not inherit them.

@@ -1,4 +1,4 @@
-"""A run that is saved and restored, anywhere and however often, equals one that is not.
+"""A run that is saved, and restored or not, anywhere and however often, equals a plain one.
 
 LitData failed to resume a state that was saved when one worker had finished and another had not.
 """

@@ -38,8 +38,8 @@ def test_a_plain_correct_loader_passes_and_what_it_lacks_is_counted(command):
     assert "batch_sampler (" in outcome.cells[0]["headline"]
 
 
-def one_scenario(command, loader, rule, *steps):
-    values = {"rule": rule, **asdict(Scenario(length=4, steps=steps))}
+def one_scenario(command, loader, rule, *steps, **settings):
+    values = {"rule": rule, **asdict(Scenario(length=4, steps=steps, **settings))}
     scenario, own = f"--scenario={json.dumps(values)}", "--reproducers=own"
     assert command("new", "kept", "--url=https://example.com/1", scenario, own).status == 0
     return command.run("kept", own, f"--backend=two_conditions:{loader}", "--workers=0")
@@ -48,6 +48,20 @@ def one_scenario(command, loader, rule, *steps):
 def test_a_generator_is_not_blamed_for_a_state_from_before_its_first_batch(command):
     outcome = one_scenario(command, "Lazy", "resumes", Step("break"), Step(saves=(0, 2)))
     assert outcome.cell["verdict"] == "pass", outcome.output
+
+
+@pytest.mark.parametrize(
+    ("loader", "after_save", "verdict"),
+    [
+        ("SavingEndsTheEpoch", "go_on", "wrong-data"),
+        ("StateFollowsLoader", "roll_back", "wrong-data"),
+        ("RestoresInPlace", "roll_back", "wrong-data"),
+        ("LoadsOnlyWhenNew", "roll_back", "pass"),  # It has not promised more.
+    ],
+)
+def test_a_job_goes_on_after_a_save(command, loader, after_save, verdict):
+    outcome = one_scenario(command, loader, "resumes", Step(saves=(1,)), after_save=after_save)
+    assert outcome.cell["verdict"] == verdict, outcome.output
 
 
 @pytest.mark.parametrize("later", [(), (Step("break"),)])
@@ -89,6 +103,7 @@ def test_a_scenario_that_hangs_or_crashes_does_not_end_the_cell(command):
         ("ranks", "rank", "unknown trait 'rank'; did you mean 'ranks'"),
         ('">=2"', '"many"', "ranks must be 2, "),
         ('"shuffle"', '"shufle"', "order must be plain or "),
+        ("order", "after_save", "after_save must be restore or "),
     ],
 )
 def test_a_typo_in_the_settings_is_named(tmp_path, right, wrong, message):

@@ -132,7 +132,7 @@ def test_growth(megabytes, leaks):
     assert bool(growth({"signal": "resident memory", "values": values, "seconds": 40})) == leaks
 
 
-@pytest.mark.parametrize("slowed", [range(0, 33), range(33, 66), range(66, 100)])
+@pytest.mark.parametrize("slowed", [range(33), range(33, 66), range(66, 100)])
 def test_a_small_leak_is_seen_when_a_third_of_the_job_is_slower(slowed):
     steps = [step for step in range(100) for _ in range(2 if step in slowed else 1)]
     values = [150_000_000 + 160_000 * step for step in steps]

@@ -4,6 +4,7 @@ It reads the lines that reach.py has recorded, so run that first.
 """
 
 import argparse
+import ast
 import functools
 import json
 import random
@@ -14,6 +15,7 @@ import tomllib
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import faults
 import reach
@@ -23,6 +25,7 @@ from lines import Place
 from loadercheck.plan.backends import BackendInfo
 from loadercheck.report.cells import surprise
 
+Run = tuple[str, int, str]  # A backend, a worker count and a variant.
 FOR_EACH_BACKEND = 7
 TARGET = 0.8
 # The rules that most often see a change in the data go first.
@@ -37,7 +40,7 @@ def _cell_seconds(backend: str) -> dict[tuple[str, int], float]:
     return {(c["reproducer"], c["workers"]): c["phases"].get("cell_cpu", 0) for c in judged}
 
 
-def affordable(places: set[Place], seconds: float) -> dict[tuple[str, int, str], list[str]]:
+def affordable(places: set[Place], seconds: float) -> dict[Run, list[str]]:
     """The reproducers to run for each backend, worker count and variant."""
 
     def cost(place: Place) -> float:
@@ -50,7 +53,7 @@ def affordable(places: set[Place], seconds: float) -> dict[tuple[str, int, str],
         rule = _FIRST.index(place.reproducer) if place.reproducer in _FIRST else len(_FIRST)
         return place.variant != "none", rule, cost(place), place
 
-    runs: dict[tuple[str, int, str], list[str]] = {}
+    runs: dict[Run, list[str]] = {}
     judged = (p for p in places if (p.reproducer, p.workers) in _cell_seconds(p.backend))
     for place in sorted(judged, key=turn):
         key = place.backend, place.workers, place.variant
@@ -61,20 +64,28 @@ def affordable(places: set[Place], seconds: float) -> dict[tuple[str, int, str],
     return dict(sorted(runs.items()))
 
 
-def caught_by(fault: faults.Fault, runs: dict[tuple[str, int, str], list[str]]) -> str:
-    """The first cell that is red, or nothing."""
+def first_red(fault: faults.Fault, code: ast.Module, run: Run, names: list[str]) -> Any:
+    """The first cell that is red with this code in place of the fault's module, or None."""
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        rewriting.write(folder, fault.module, fault.path, fault.planted())
-        for (backend, workers, variant), names in runs.items():
-            words = [f"--backend={backend}", f"--workers={workers}", f"--variant={variant}"]
-            words += [f"--json={folder}/results.json", *(f"--reproducer={name}" for name in names)]
-            command = [sys.executable, "-m", "pytest", "reproducers", "--exitfirst", *words]
-            variables = rewriting.variables(folder)
-            subprocess.run(command, cwd=reach.ROOT, env=variables, capture_output=True)
-            for cell in json.loads((folder / "results.json").read_text())["cells"]:
-                if not cell["as_expected"]:
-                    return f"{cell['reproducer']}, {workers} workers: {surprise(cell)[:200]}"
+        folder, (backend, workers, variant) = Path(name), run
+        rewriting.write(folder, fault.module, fault.path, code)
+        words = [f"--backend={backend}", f"--workers={workers}", f"--variant={variant}"]
+        words += [f"--json={folder}/results.json", *(f"--reproducer={name}" for name in names)]
+        command = [sys.executable, "-m", "pytest", "reproducers", "--exitfirst", *words]
+        variables = rewriting.variables(folder)
+        subprocess.run(command, cwd=reach.ROOT, env=variables, capture_output=True)
+        cells = json.loads((folder / "results.json").read_text())["cells"]
+    return next((cell for cell in cells if not cell["as_expected"]), None)
+
+
+def caught_by(fault: faults.Fault, runs: dict[Run, list[str]]) -> str:
+    """A cell that is red with the fault and green without it, or nothing."""
+    for run, names in runs.items():
+        if cell := first_red(fault, fault.planted(), run, names):
+            said = f"{cell['reproducer']}, {cell['workers']} workers: {surprise(cell)[:200]}"
+            if not first_red(fault, ast.parse(fault.path.read_text()), run, [cell["reproducer"]]):
+                return said
+            print(f"Red with no fault too, on {run}: {said}", flush=True)
     return ""
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from hypothesis import strategies as st
 
-from loadercheck.fixtures.scenarios.scenario import END, ORDERS, Scenario, Step
+from loadercheck.fixtures.scenarios.scenario import AFTER_SAVE, END, ORDERS, Scenario, Step
 
 _ENDINGS = {
     "each_once": ("finish", "break", "error", "close", "kill"),
@@ -47,6 +47,7 @@ def scenarios(draw: st.DrawFn, rule: str, variants: Sequence[str] = ()) -> Scena
         orders = ["sampler", "batch_sampler", "stream"]
     chosen = draw(st.lists(st.sampled_from(variants), max_size=3, unique=True)) if variants else ()
     saves = any(step.saves for step in steps)
+    after_save = draw(st.sampled_from(list(AFTER_SAVE))) if saves else "restore"
     return Scenario(
         length=length,
         batch_size=batch_size,
@@ -57,7 +58,8 @@ def scenarios(draw: st.DrawFn, rule: str, variants: Sequence[str] = ()) -> Scena
         prefetch=draw(st.integers(0, 6)),
         shards=draw(st.integers(0, 7)),
         ranks=ranks,
-        new_process=saves and not alone and draw(st.booleans()),
+        new_process=saves and after_save != "go_on" and not alone and draw(st.booleans()),
+        after_save=after_save,
         steps=tuple(steps),
         variants=tuple(chosen),
         abrupt=any(step.ends in ("break", "error") for step in steps) and draw(st.booleans()),

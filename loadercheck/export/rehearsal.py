@@ -87,6 +87,11 @@ class _Player(player.Player):
         with self.recorder.paused():
             super().take(until)
 
+    def discard(self, count: int) -> None:
+        self.recorder.add(f"take({self.iterator.as_source}, {count})")
+        with self.recorder.paused():
+            super().discard(count)
+
     def restore(self, state: Any) -> None:
         super().restore(state)
         if self.read_ahead:  # The script leaves that batch for the next epoch to take.

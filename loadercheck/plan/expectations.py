@@ -12,7 +12,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from loadercheck.fixtures.scenarios.scenario import ORDERS, Scenario
+from loadercheck.fixtures.scenarios.scenario import AFTER_SAVE, ORDERS, Scenario
 
 from ..declare import START_METHODS
 from ..usage import unknown
@@ -248,6 +248,9 @@ def _at_most(entry: Table) -> Pairs:
     return _pairs(at_most)
 
 
+_CHOICES = {"order": ORDERS, "after_save": tuple(AFTER_SAVE)}
+
+
 def _when(entry: Table) -> tuple[tuple[str, Any], ...]:
     traits, when = Scenario().traits, entry.get("when", dict, {})
     for name, wanted in when.items():
@@ -263,11 +266,12 @@ def _when(entry: Table) -> tuple[tuple[str, Any], ...]:
             valid = bounds.is_comparison(wanted, numbers_of(1, Scenario()))
         else:
             values = wanted if isinstance(wanted, list) else [wanted]
-            valid = all(type(one) is kind and (kind is not str or one in ORDERS) for one in values)
-        if not valid:
-            example = {bool: "true or false", int: '2, [1, 3] or ">=2"'}.get(
-                kind, " or ".join(ORDERS)
+            valid = all(
+                type(value) is kind and value in _CHOICES.get(name, values) for value in values
             )
+        if not valid:
+            examples = {bool: "true or false", int: '2, [1, 3] or ">=2"'}
+            example = examples.get(kind) or " or ".join(_CHOICES[name])
             entry.fail("when", f"{name} must be {example}, not {wanted!r}")
     return _pairs(when)
 

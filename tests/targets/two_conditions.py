@@ -3,9 +3,11 @@
 import os
 import random
 import threading
+from itertools import takewhile
 
 import psutil
 
+from loadercheck import Backend
 from loadercheck.fixtures.draws import Drawing, assert_distinct, draws_of
 from loadercheck.fixtures.ranks import run_ranks
 
@@ -68,6 +70,45 @@ class Lazy(Plain):
 class Eager(Plain):
     def __init__(self, dataset, batch_size=1):
         super().__init__([dataset[index] for index in range(len(dataset))], batch_size)
+
+
+class SavingEndsTheEpoch(Plain):
+    saved = False
+
+    def load(self, batches):
+        self.saved = False
+        return takewhile(lambda _: not self.saved, super().load(batches))
+
+    def state_dict(self):
+        self.saved = True
+        return super().state_dict()
+
+
+class StateFollowsLoader(Plain):
+    state = None
+
+    def load(self, batches):
+        for batch in super().load(batches):
+            if self.state:
+                self.state.update(super().state_dict())
+            yield batch
+
+    def state_dict(self):
+        self.state = super().state_dict()
+        return self.state
+
+
+class LoadsOnlyWhenNew(Plain):
+    def load_state_dict(self, state):
+        if not self.done:
+            super().load_state_dict(state)
+
+
+class RestoresInPlace(Backend):
+    restores_in_place = True
+
+    def make_loader(self, dataset, batch_size):
+        return LoadsOnlyWhenNew(dataset, batch_size)
 
 
 class LosesWithRanksAndShuffle(Plain):

@@ -16,6 +16,7 @@ from . import variants
 
 class Adapter(torch.Adapter):
     needs_real_ranks = True
+    restores_in_place = True
     variants = variants
 
     def make_loader(

@@ -37,6 +37,7 @@ def _write(folder: Path, shards: list[range]) -> None:
 
 class Adapter(Backend):
     always_seeded = True
+    restores_in_place = True
     variants = variants
 
     def make_loader(

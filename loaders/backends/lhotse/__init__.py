@@ -59,6 +59,7 @@ class Loader(DataLoader):  # type: ignore[misc]
 
 class Adapter(Backend):
     always_seeded = needs_real_ranks = True
+    restores_in_place = True
     variants = variants
 
     def make_loader(

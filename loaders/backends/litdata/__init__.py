@@ -32,6 +32,7 @@ class Samples(StreamingDataset):  # type: ignore[misc]
 class Adapter(Backend):
     always_seeded = needs_real_ranks = True
     shares_imports = True  # A semaphore, which only `litdata.breakpoint()` takes.
+    restores_in_place = True
     variants = variants
 
     def make_loader(

@@ -52,6 +52,7 @@ class DrawnAtOnce(RandomSampler):  # type: ignore[misc]
 
 
 class Adapter(Backend):
+    restores_in_place = True
     variants = variants
 
     def make_loader(

@@ -61,10 +61,18 @@ def stream_with_state(stream: Any) -> Any:
     return StreamWithState(stream)
 
 
-@variant("sampler", settings={"order": ("plain", "shuffle"), "ranks": (2, 3, 4)})
+ON_RANKS = {"order": ("plain", "shuffle"), "ranks": (2, 3, 4)}
+
+
+@variant("sampler", settings=ON_RANKS, alone=True)
 def sampler_with_state(sampler: Any) -> Any:
     share = sampler.dataset, sampler.num_replicas, sampler.rank
     return StatefulDistributedSampler(*share, sampler.shuffle, sampler.seed)
+
+
+@variant("source", settings=ON_RANKS, includes=[sampler_with_state], alone=True)
+def unbatch_sampler_with_state(source: Any) -> Any:
+    return nodes.Unbatcher(nodes.Batcher(source, 3, drop_last=False))
 
 
 def same(value: Any) -> Any:

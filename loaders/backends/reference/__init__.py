@@ -15,6 +15,7 @@ from loadercheck.runtime.records import decode
 class Adapter(DataLoaderBackend):
     """A twin subclasses this, and replaces the part that carries its fault."""
 
+    restores_in_place = True
     order_ignores_workers = True
     loader_class = Loader
     mix_class = Mix

@@ -6,4 +6,5 @@ from .. import torch
 
 
 class Adapter(torch.Adapter):
+    restores_in_place = True
     loader_class = DataLoader

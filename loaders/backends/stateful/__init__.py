@@ -10,6 +10,7 @@ from . import variants
 
 
 class Adapter(torch.Adapter):
+    restores_in_place = True
     variants = variants
     loader_class = StatefulDataLoader
     sampler_class = StatefulDistributedSampler

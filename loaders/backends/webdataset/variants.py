@@ -43,7 +43,7 @@ def is_label(name: str) -> bool:
     return name.endswith((".cls", ".npy"))
 
 
-@variant("settings")
+@variant("settings", alone=True)  # Others expect a list of files.
 def brace_notation(settings: dict[str, Any]) -> dict[str, Any]:
     last = Path(settings["urls"][-1])
     return {**settings, "urls": f"{last.parent}/{{0000..{last.stem}}}.tar"}
@@ -103,9 +103,14 @@ def select(records: Records) -> Records:
     return records.select(is_even)
 
 
+def with_weight(record: dict[str, Any]) -> dict[str, Any]:
+    return {**record, "weight": 1}
+
+
 @variant("records")
 def rename(records: Records) -> Records:
-    renamed = records.rename(source="__url__").rename(label="cls")  # Each keeps the other fields.
+    weighted = records.map(with_weight)
+    renamed = weighted.rename(scale="weight").rename(label="cls")  # Each keeps the other fields.
     return renamed.map_dict(label=same).rename_keys(cls="label")
 
 
@@ -170,7 +175,7 @@ def random_mix(records: Records) -> Records:
     return wds.FluidWrapper(wds.RandomMix([records, records], [0.7, 0.3], longest=True))
 
 
-@variant("settings")
+@variant("settings", alone=True)
 def folder_from_environment(settings: dict[str, Any]) -> dict[str, Any]:
     paths = list(map(Path, settings["urls"]))
     os.environ["WDS_FOLDER"] = str(paths[0].parent)
