@@ -12,27 +12,24 @@ from typing import Any
 import numpy as np
 
 from loadercheck import Backend, Unsupported, reproducer
-from loadercheck.fixtures.draws import (
-    GENERATORS,
-    SignedDrawing,
-    assert_distinct,
-    generators_in_use,
-    signed_draws_of,
-)
+from loadercheck.fixtures.checks import samples_of
+from loadercheck.fixtures.draws import SignedDrawing, assert_distinct, signed_draws_of
 from loadercheck.fixtures.epochs import epoch
 from loadercheck.runtime import procfs
 
 
-def assert_fresh(backend: Backend, source: str, **options: Any) -> None:
-    dataset = SignedDrawing(32, GENERATORS[source])
+def assert_fresh(backend: Backend, **options: Any) -> None:
+    dataset = SignedDrawing(32)
     loader = backend.loader(dataset, batch_size=4, **options)
-    first = signed_draws_of(epoch(backend, loader, 0), dataset)
+    epochs = [samples_of(epoch(backend, loader, 0))]
     lasting = procfs.workers_below(os.getpid())
-    second = signed_draws_of(epoch(backend, loader, 1), dataset)
-    # A lasting worker that makes another's draw shares its seed, which is another fault.
-    own = {draw for pid, draw in second if pid not in lasting or (pid, draw) in first}
-    earlier = {draw for _, draw in first}
-    assert_distinct([*earlier, *own], f"from {source} across epochs", source=source)
+    epochs.append(samples_of(epoch(backend, loader, 1)))
+    for source in dataset.sources:
+        first, second = (signed_draws_of(samples, dataset, source) for samples in epochs)
+        # A lasting worker that makes another's draw shares its seed, which is another fault.
+        own = {draw for pid, draw in second if pid not in lasting or (pid, draw) in first}
+        earlier = {draw for _, draw in first}
+        assert_distinct([*earlier, *own], f"from {source} across epochs", source=source)
 
 
 @reproducer(
@@ -47,9 +44,7 @@ def assert_fresh(backend: Backend, source: str, **options: Any) -> None:
 def draws_repeat_each_epoch(backend: Backend) -> None:
     random.seed(backend.seed)
     np.random.seed(backend.seed)
-    for source in generators_in_use():
-        assert_fresh(backend, source)
+    assert_fresh(backend)
     # Some libraries seed their workers only when they are given a seed.
     with suppress(Unsupported):
-        for source in generators_in_use():
-            assert_fresh(backend, source, seed=backend.seed)
+        assert_fresh(backend, seed=backend.seed)
