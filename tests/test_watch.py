@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from loadercheck.watch import leaks, trends
+from loadercheck.watch import job_clock, leaks, trends
 from loadercheck.watch.leaks import growth
 
 SCRIPTS = Path(__file__).parent / "targets" / "scripts.py"
@@ -137,6 +137,17 @@ def test_a_small_leak_is_seen_when_a_third_of_the_job_is_slower(slowed):
     steps = [step for step in range(100) for _ in range(2 if step in slowed else 1)]
     values = [150_000_000 + 160_000 * step for step in steps]
     assert growth({"signal": "resident memory", "values": values, "seconds": 40})
+
+
+@pytest.mark.parametrize("processes", [1, 8])
+def test_a_starved_jobs_time_is_what_it_ran_for(processes):
+    schedules, seconds = [job_clock.Schedule() for _ in range(processes)], 0
+    for look in range(81):  # Each runs for 0.05 s in every eighth look, and otherwise waits.
+        for number, schedule in enumerate(schedules):
+            turns = 1000 + (look + number) // 8
+            schedule.update(f"{turns * 50_000_000} {turns * 1_950_000_000} {turns}", 0.25)
+        seconds += job_clock.seconds_of_job(schedules, 0.25) if look > 16 else 0
+    assert seconds == pytest.approx(0.4 * processes)
 
 
 @pytest.mark.parametrize("readings", [8, 9, 10, 11, 12])

@@ -5,6 +5,7 @@ import os
 from ..runtime import procfs
 from ..supervisor import waits
 from ..supervisor.stillness import Stillness
+from .job_clock import Schedule
 from .stacks import Stack
 
 _TICKS_A_SECOND = os.sysconf("SC_CLK_TCK")
@@ -31,25 +32,24 @@ class Activity:
         self.pid, self.parent = pid, 0
         self.exit_status: int | None = None  # Of a process that has died and not been reaped.
         self.computing = False  # The main thread is.
-        self.starved = 0.0  # Seconds since the last look in which it waited for a core.
+        self.schedule = Schedule()
         self.sampled_at = now
         self.has_moved = False  # Its last stack was its first, or differed from the one before.
         self._now = self._woke_at = self._advanced_at = self._helped_at = now
         self._main, self._others = Stillness(), Stillness()
         self._main_still = 0.0
         self._main_bytes = self._other_bytes = 0
-        self._wakeups, self._queued = "", 0.0
+        self._wakeups = ""
         self._place: object = None
         self._in_place_since = now
 
     def look(self, now: float) -> None:
         pid, main = self.pid, str(self.pid)
         whole, thread = _stat(pid, "stat"), _stat(pid, f"task/{pid}/stat")
+        self.schedule.update(procfs.read(pid, "schedstat"), now - self._now)
         self._now, self.parent = now, int(whole[1])
         if whole[0] == "Z":
             self.exit_status = os.waitstatus_to_exitcode(int(whole[49])) if len(whole) > 49 else 0
-        queued = int([*procfs.read(pid, "schedstat").split(), "0", "0"][1]) / 1e9
-        self.starved, self._queued = queued - self._queued, queued
         main_bytes = _bytes_moved(pid, f"task/{pid}/io")
         if main_bytes != self._main_bytes:
             self._advanced_at = self._woke_at = now

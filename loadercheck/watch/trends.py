@@ -11,6 +11,7 @@ from . import snapshot
 from .activity import Activity
 from .events import Events
 from .job import Job
+from .job_clock import seconds_of_job
 
 JOB, MAIN = "the job", "the main process"
 COPIED = "memory copied from its parent"
@@ -116,10 +117,9 @@ class Trends:
         seconds: float,
     ) -> None:
         # A job that waits for a core grows more slowly, which would look like a leak's end.
-        starved = max((activity.starved for activity in activities.values()), default=0)
-        passed, self._looked_at = seconds - self._looked_at, seconds
-        self._clock += max(passed - starved, passed / 10)
-        now = self._clock
+        schedules = [activity.schedule for activity in activities.values()]
+        self._clock += seconds_of_job(schedules, seconds - self._looked_at)
+        now, self._looked_at = self._clock, seconds
         found = {pid: readings.of_process(pid) for pid in activities}
         found = {pid: reading for pid, reading in found.items() if reading.get(readings.RESIDENT)}
         for pid in self._live.keys() - found.keys():
