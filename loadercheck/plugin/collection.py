@@ -9,6 +9,7 @@ import pytest
 
 from ..plan import catalogue, matrix, options
 from ..plan.cell import Cell
+from ..plan.order import turns
 from ..report.text import printable
 from ..run import execute
 from ..run.results import CellResult
@@ -51,16 +52,6 @@ class CellItem(pytest.Item):
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, f"{self.cell.entry.name} on {self.cell.label}"
-
-
-def _turn(item: CellItem) -> tuple[Any, ...]:
-    """Cells that can share a template run together, and those that may take long run first."""
-    cell = item.cell
-    if not cell.starts_warm:
-        return ()
-    reproducer = cell.entry.reproducer
-    environment = (cell.backend.name, cell.pins, reproducer.needs)
-    return (*environment, cell.start_method, -reproducer.timeout)
 
 
 class ReproducerFile(pytest.File):
@@ -140,8 +131,10 @@ class Corpus:
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         """Reorder the cells among themselves, and leave other tests where they are."""
-        cells = iter(sorted((item for item in items if isinstance(item, CellItem)), key=_turn))
-        items[:] = [next(cells) if isinstance(item, CellItem) else item for item in items]
+        ours = [item for item in items if isinstance(item, CellItem)]
+        jobs = getattr(self.config, "workerinput", {}).get("workercount", 1)
+        ordered = (ours[place] for place in turns([item.cell for item in ours], jobs))
+        items[:] = [next(ordered) if isinstance(item, CellItem) else item for item in items]
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(
