@@ -79,7 +79,7 @@ class Adapter(Backend):
         elif sampler is None:
             sampler = SequentialSampler(dataset)
         if batch_sampler is None:
-            order = nodes.SamplerWrapper(self.vary("sampler", sampler))
+            order = nodes.SamplerWrapper(self.vary("sampler", sampler, rank=rank))
             indices = nodes.Batcher(order, batch_size, drop_last)
         else:
             indices = nodes.SamplerWrapper(batch_sampler)

@@ -65,8 +65,8 @@ ON_RANKS = {"order": ("plain", "shuffle"), "ranks": (2, 3, 4)}
 
 
 @variant("sampler", settings=ON_RANKS, alone=True)
-def sampler_with_state(sampler: Any) -> Any:
-    share = sampler.dataset, sampler.num_replicas, sampler.rank
+def sampler_with_state(sampler: Any, rank: int) -> Any:
+    share = sampler.dataset, sampler.num_replicas, rank
     return StatefulDistributedSampler(*share, sampler.shuffle, sampler.seed)
 
 
