@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from packaging.version import Version
 
-from loadercheck.plan import backends, catalogue, matrix
+from loadercheck.plan import backends, catalogue, matrix, order
 from loadercheck.plan.options import NIGHTLY_WORKERS, Request
 
 
@@ -73,6 +73,16 @@ def test_a_known_hang_is_not_waited_for_again_at_other_counts_and_methods(nightl
     assert (2, "fork") in places("pool", "killed_worker")
     assert places("executor", "killed_worker") - usual == others  # It passes there.
     assert places("faulty", "killed_worker") - usual == others  # A twin's hang tests the harness.
+
+
+def test_the_long_cells_are_divided_among_the_jobs_and_come_early(nightly):
+    cells = nightly["grain"]
+    places = order.turns(cells, jobs=2)
+    assert sorted(places) == list(range(len(cells)))
+    long = [cells[p].entry.name.startswith("scenario_") and cells[p].workers == 2 for p in places]
+    half, eighth = -(-len(cells) // 2), len(cells) // 8
+    first, second = sum(long[:eighth]), sum(long[half : half + eighth])
+    assert (first + second, abs(first - second) <= 1) == (sum(long), True)
 
 
 def test_a_choice_that_the_nightly_leaves_out_says_so(command):
