@@ -88,6 +88,10 @@ class Backend:
     def is_varied(self) -> bool:
         return bool(self._chosen)
 
+    @property
+    def reorders(self) -> bool:
+        return any(variant.reorders for variant in self._chosen)
+
     def vary(self, stage: str, value: Any, **context: Any) -> Any:
         """`value`, after the scenario's variants of this stage. They may ask for `context`."""
         for variant in self._chosen:

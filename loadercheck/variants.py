@@ -22,6 +22,7 @@ class Variant:
     without: tuple[str, ...] = ()
     alone: bool = False
     holds_resources: bool = False
+    reorders: bool = False
     includes: tuple[Variant, ...] = ()
 
     @property
@@ -59,6 +60,7 @@ def variant(
     without: Iterable[str] = (),
     alone: bool = False,
     holds_resources: bool = False,
+    reorders: bool = False,
     includes: Iterable[Variant] = (),
 ) -> Callable[[Callable[..., Any]], Variant]:
     """Declare a function that takes the pipeline's value at `stage` and returns another.
@@ -76,11 +78,12 @@ def variant(
         no scenario saves it.
     alone: `explore` does not combine it with others.
     holds_resources: it starts threads or processes, or opens files, so it is checked for leaks.
+    reorders: it is meant to change the order of the samples, or where batches end.
     includes: variants to apply with it, as of another stage. Only their functions count.
     """
 
     def declare(function: Callable[..., Any]) -> Variant:
-        about = model, dict(settings or {}), tuple(without), alone, holds_resources
+        about = model, dict(settings or {}), tuple(without), alone, holds_resources, reorders
         return Variant(function, stage, *about, tuple(includes))
 
     return declare

@@ -1,5 +1,6 @@
 """The rules and the standing sets, with no loader."""
 
+import random
 import re
 from dataclasses import replace
 from itertools import combinations, product
@@ -42,6 +43,32 @@ def test_each_once(settings, ranks, complaint):
     arguments = Scenario(5, 2, **settings), history(*([batches] for batches in ranks))
     findings = rules.each_once(*arguments)
     assert findings == [] if complaint is None else re.search(complaint, said(findings))
+
+
+@pytest.mark.parametrize(
+    ("settings", "batches", "complaint"),
+    [
+        ({}, [[0, 1], [2, 3], [4]], ""),
+        ({}, [[0, 1], [3, 2], [4]], "sample 3 came in place of 2 in epoch 1"),
+        ({}, [[0, 1], [2], [3, 4]], "a batch that is not the last has 1 samples in epoch 1"),
+        ({"order": "sampler"}, [[4, 3], [2, 1], [0]], ""),
+        ({"drop_last": True}, [[0, 1], [2, 3]], ""),
+        ({"drop_last": True}, [[1, 2], [3, 4]], "sample 1 came in place of 0 in epoch 1"),
+    ],
+)
+def test_in_order(settings, batches, complaint):
+    assert said(rules.in_order(Scenario(5, 2, **settings), history([batches]))) == complaint
+
+
+def test_a_shuffle_of_whole_batches_does_not_mix_the_samples():
+    def complaint(batches):
+        return said(rules.mixed(Scenario(24, 4), history([batches])))
+
+    order = random.Random(0).sample(range(24), 24)
+    assert complaint([order[start : start + 4] for start in range(0, 24, 4)]) == ""
+    strided = [list(range(start, 24, 6)) for start in (3, 0, 5, 1, 4, 2)]
+    assert complaint(strided) == "18 of 18 neighbours in epoch 1 are still 6 apart"
+    assert rules.mixed(Scenario(4, 2), history([[[0, 1], [2, 3]]])) is None
 
 
 def test_a_failure_in_one_epoch_hides_none_in_the_next():

@@ -4,9 +4,11 @@ import sys
 
 import pytest
 
+from loadercheck import variant
 from loadercheck.explore.search import Search
 from loadercheck.fixtures.scenarios import Scenario, Step
 from loadercheck.fixtures.scenarios.session import Outcome, Session
+from loadercheck.fixtures.scenarios.varied import with_each_variant
 from loadercheck.loaders.backends.reference import Adapter
 from loadercheck.plan import matrix
 from loadercheck.plan.options import Request
@@ -25,6 +27,23 @@ def test_each_variant_meets_the_rule_against_its_model(command):
     assert "lost 1 (3)" in cell["headline"]
     # One whose stage the pipeline lacks gets no tick.
     assert "Variants: backwards, repeat, skips_one_too_many." in cell["detail"]
+
+
+def test_a_variant_keeps_the_order_and_passes_errors_on(command):
+    cell = command.run("scenario_each_once", "--backend=varied_loader:Careless", "--workers=0").cell
+    found = {
+        (*failed["scenario"]["variants"], finding["kind"])
+        for failed in cell["failed_scenarios"]
+        for finding in failed["findings"]
+    }
+    assert found == {("meant_to_keep_the_order", "order"), ("swallows_errors", "error_swallowed")}
+
+
+@pytest.mark.parametrize(("model", "samples"), [("", 25), ("twice", 50), ("thrice", 75)])
+def test_a_variant_is_restored_in_its_last_part(model, samples):
+    declared = variant("dataset", model=model)(lambda dataset: dataset)
+    late = next(with_each_variant("resumes", {declared.name: declared}))
+    assert samples * 2 / 3 < max(late.steps[0].saves) * late.batch_size < samples
 
 
 def test_a_drafted_entry_covers_its_variant_and_no_other(command):

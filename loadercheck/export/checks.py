@@ -33,6 +33,14 @@ def check_of(rule: str, scenario: Scenario, finding: FindingData) -> Check:
         return Check("what a run gives that is not interrupted", lines, "uninterrupted")
     if kind == "samples":
         return _each_once(scenario, _flattened(got))
+    if kind == "order":
+        wanted = f"expected = {scenario.indices}[: len(sum(got, []))]"
+        line = _assertion("sum(got, []) == expected", "{expected}", "{got}")
+        return Check("the samples in the order that they were given", [got, wanted, line])
+    if kind == "early_short_batch":
+        expected = f"batches of {scenario.batch_size} before the last"
+        full = f"all(len(batch) == {scenario.batch_size} for batch in got[:-1])"
+        return Check(expected, [got, _assertion(full, expected, "{got}")])
     if kind == "batch_size":
         size = scenario.batch_size
         sizes = f"{size if scenario.drop_last else 1} <= len(batch) <= {size}"

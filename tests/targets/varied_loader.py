@@ -1,4 +1,6 @@
-"""A user's loader with variants, two of which are broken."""
+"""A user's loader with variants, some of which are broken."""
+
+import contextlib
 
 import numpy as np
 
@@ -24,9 +26,25 @@ def skips_one_too_many(indices):
     return indices[4:]
 
 
-@variant("indices")
+@variant("indices", reorders=True)
 def backwards(indices):
     return indices[::-1]
+
+
+@variant("indices")
+def meant_to_keep_the_order(indices):
+    return indices[::-1]
+
+
+class Forgiving(Pipeline):
+    def __iter__(self):
+        with contextlib.suppress(ValueError):
+            yield from super().__iter__()
+
+
+@variant("loader", holds_resources=True)
+def swallows_errors(loader):
+    return Forgiving(loader.dataset, loader.indices, loader.batch_size)
 
 
 @variant("a stage that it lacks")
@@ -57,3 +75,7 @@ def includes_repeat(dataset):
 
 class Including(Adapter):
     variants = (includes_repeat,)
+
+
+class Careless(Adapter):
+    variants = (meant_to_keep_the_order, swallows_errors)

@@ -62,7 +62,8 @@ def parquet_files(rows: Rows, length: int, shards: int) -> Rows:
     return datasets.load_dataset("parquet", data_files=files, split="train", streaming=True)
 
 
-@variant("source")
+# With several shards, set_epoch shuffles them.
+@variant("source", reorders=True)
 def parquet_resharded(rows: Rows, length: int, shards: int) -> Rows:
     files = files_in(stored(write_parquet, length, shards))
     return datasets.IterableDataset.from_parquet(files).reshard()
@@ -114,7 +115,7 @@ def each_row_twice(batch: dict[str, list[int]]) -> dict[str, list[int]]:
     return {"index": batch["index"] * 2}
 
 
-@variant("rows", model="twice")
+@variant("rows", model="twice", reorders=True)
 def map_to_more_rows(rows: Rows) -> Rows:
     return rows.map(each_row_twice, batched=True, batch_size=5)
 
@@ -219,12 +220,12 @@ def concatenate_columns(rows: Rows) -> Rows:
     return datasets.concatenate_datasets([rows, rows.rename_column("index", "copy")], axis=1)
 
 
-@variant("rows", model="twice")
+@variant("rows", model="each_twice")
 def interleave(rows: Rows) -> Rows:
     return datasets.interleave_datasets([rows, rows], stopping_strategy="all_exhausted")
 
 
-@variant("rows", model="twice")
+@variant("rows", model="twice", reorders=True)
 def interleave_at_random(rows: Rows) -> Rows:
     how = "all_exhausted_without_replacement"
     return datasets.interleave_datasets([rows, rows], [0.7, 0.3], seed=0, stopping_strategy=how)

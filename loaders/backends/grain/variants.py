@@ -50,7 +50,7 @@ def slice_then_concatenate(samples: Dataset) -> Dataset:
     return grain.MapDataset.concatenate([samples[:1], samples[1:]])
 
 
-@variant("source", model="twice")
+@variant("source", model="each_twice")
 def mix(samples: Dataset) -> Dataset:
     return grain.MapDataset.mix([samples, samples], weights=[0.5, 0.5])
 
@@ -66,7 +66,7 @@ def sequential_slice(settings: dict[str, Any]) -> dict[str, Any]:
     return {**settings, "sequential_slice": True}
 
 
-@variant("batches", model="twice", settings={"drop_last": False}, alone=True)
+@variant("batches", model="twice", settings={"drop_last": False}, alone=True, reorders=True)
 def interleave(batches: Dataset) -> Dataset:
     return grain.experimental.InterleaveIterDataset([batches, batches], cycle_length=2)
 

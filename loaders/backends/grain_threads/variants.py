@@ -45,12 +45,12 @@ def filter_by_index(samples: Dataset) -> Dataset:
     return samples.filter(is_even)
 
 
-@variant("source", model="twice", settings=IN_ORDER)
+@variant("source", model="each_twice", settings=IN_ORDER)
 def flat_map_by_index(samples: Dataset) -> Dataset:
     return experimental.FlatMapMapDataset(samples, Twice())
 
 
-@variant("source")
+@variant("source", reorders=True)
 def shuffle_in_windows_by_index(samples: Dataset) -> Dataset:
     return experimental.WindowShuffleMapDataset(samples, window_size=4, seed=0)
 
@@ -65,7 +65,7 @@ def filter_samples(samples: Dataset) -> Dataset:
     return samples.filter(is_even)
 
 
-@variant("stream", model="twice", without=["fresh_draws"])
+@variant("stream", model="each_twice", without=["fresh_draws"])
 def flat_map(samples: Dataset) -> Dataset:
     return experimental.FlatMapIterDataset(samples, Twice())
 
@@ -85,7 +85,7 @@ def cache(samples: Dataset) -> Dataset:
     return experimental.CacheIterDataset(samples)
 
 
-@variant("stream")
+@variant("stream", reorders=True)
 def shuffle_in_windows(samples: Dataset) -> Dataset:
     return experimental.WindowShuffleIterDataset(samples, window_size=7, seed=0)
 
@@ -95,12 +95,12 @@ def zip_with_itself(samples: Dataset) -> Dataset:
     return experimental.ZipIterDataset([samples, samples]).map(first)
 
 
-@variant("stream", model="twice", without=["workers_read"])
+@variant("stream", model="each_twice", without=["workers_read"])
 def mix(samples: Dataset) -> Dataset:
     return grain.IterDataset.mix([samples, samples])
 
 
-@variant("stream", model="twice", without=["workers_read"], holds_resources=True)
+@variant("stream", model="each_twice", without=["workers_read"], holds_resources=True)
 def interleave(samples: Dataset) -> Dataset:
     return experimental.InterleaveIterDataset([samples, samples], cycle_length=2)
 
@@ -110,14 +110,14 @@ def multithread_prefetch(samples: Dataset) -> Dataset:
     return experimental.multithread_prefetch(samples, num_threads=2, buffer_size=2)
 
 
-@variant("stream")
+@variant("stream", reorders=True)
 def pack_first_fit(samples: Dataset, dataset: Any) -> Dataset:
     settings = {"length_struct": {"values": 3 * dataset.width + 1}, "num_packing_bins": 2}
     packed = experimental.FirstFitPackIterDataset(samples.map(as_feature), **settings)
     return experimental.FlatMapIterDataset(packed, Unpack())
 
 
-@variant("stream")
+@variant("stream", reorders=True)
 def pack_best_fit(samples: Dataset, dataset: Any) -> Dataset:
     settings = {"length_struct": {"values": 3 * dataset.width + 1}, "num_packing_bins": 2}
     packed = experimental.BestFitPackIterDataset(samples.map(as_feature), **settings)

@@ -54,7 +54,7 @@ def repeat_twice(cuts: Cuts) -> Cuts:
     return cuts.repeat(2)
 
 
-@variant("cuts")
+@variant("cuts", reorders=True)
 def chain(cuts: Cuts) -> Cuts:
     return cuts.filter(is_even) + cuts.filter(is_odd)
 
@@ -64,13 +64,13 @@ def slice_lazily(cuts: Cuts) -> Cuts:
     return CutSet(LazySlicer(cuts.data, k=0, n=2))
 
 
-@variant("cuts")
+@variant("cuts", reorders=True)
 def mux(cuts: Cuts) -> Cuts:
     return CutSet.mux(cuts.filter(is_even), cuts.filter(is_odd), weights=[0.7, 0.3], seed=0)
 
 
 # Its generator goes on from pass to pass, and is in no state.
-@variant("cuts", without=["resumes"])
+@variant("cuts", without=["resumes"], reorders=True)
 def shuffle_lazily(cuts: Cuts) -> Cuts:
     return cuts.shuffle(random.Random(0), buffer_size=8)
 
@@ -92,7 +92,7 @@ def simple_and_lazy(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler
     return sampling.SimpleCutSampler(cuts, **settings)
 
 
-@variant("sampler", settings={"drop_last": False}, alone=True)
+@variant("sampler", settings={"drop_last": False}, alone=True, reorders=True)
 def by_duration(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
     return sampling.DynamicCutSampler(cuts, max_duration=8, quadratic_duration=30, **settings)
 
@@ -107,17 +107,17 @@ def dynamic_pairs(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
     return sampling.DynamicCutSampler(cuts, cuts, **settings)
 
 
-@variant("sampler", settings=IN_PARTS, alone=True)
+@variant("sampler", settings=IN_PARTS, alone=True, reorders=True)
 def buckets(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
     return sampling.BucketingSampler(cuts.to_eager(), num_buckets=2, **settings)
 
 
-@variant("sampler", settings={"drop_last": False}, alone=True)
+@variant("sampler", settings={"drop_last": False}, alone=True, reorders=True)
 def dynamic_buckets(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
     return sampling.DynamicBucketingSampler(cuts, num_buckets=2, buffer_size=16, **settings)
 
 
-@variant("sampler", settings=IN_PARTS, alone=True)
+@variant("sampler", settings=IN_PARTS, alone=True, reorders=True)
 def round_robin(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
     parts = [cuts.filter(is_even).to_eager(), cuts.filter(is_odd).to_eager()]
     samplers = [sampling.SimpleCutSampler(part, **settings) for part in parts]
@@ -130,7 +130,9 @@ def zipped(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
     return sampling.ZipSampler(*samplers, merge_batches=False)
 
 
-@variant("sampler", settings={"drop_last": False}, without=["resumes"], alone=True)  # It says so.
+@variant(
+    "sampler", settings={"drop_last": False}, without=["resumes"], alone=True, reorders=True
+)  # It says so.
 def fixed_buckets(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
     size = settings.pop("max_cuts")
     constraint = FixedBucketBatchSizeConstraint([2, 4], batch_sizes=[size, size])
@@ -140,7 +142,9 @@ def fixed_buckets(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
 
 
 # A thread fills the buckets, so the order is a matter of timing.
-@variant("sampler", settings=IN_PARTS, without=["resumes", "seeded_order"], alone=True)
+@variant(
+    "sampler", settings=IN_PARTS, without=["resumes", "seeded_order"], alone=True, reorders=True
+)
 def concurrent_buckets(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
     return sampling.DynamicBucketingSampler(cuts, num_buckets=2, concurrent=True, **settings)
 
@@ -156,7 +160,9 @@ def weighted(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
     )
 
 
-@variant("sampler", model="twice", settings={**IN_PARTS, "batch_size": (4, 2)}, alone=True)
+@variant(
+    "sampler", model="twice", settings={**IN_PARTS, "batch_size": (4, 2)}, alone=True, reorders=True
+)
 def zipped_and_merged(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
     half = {**settings, "max_cuts": settings["max_cuts"] // 2}
     parts = [cuts.to_eager(), cuts.to_eager().modify_ids(again).to_eager()]
@@ -164,20 +170,20 @@ def zipped_and_merged(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampl
 
 
 # It counts its own passes, and that count is in no state.
-@variant("cuts", without=["resumes"])
+@variant("cuts", without=["resumes"], reorders=True)
 def chain_in_random_order(cuts: Cuts) -> Cuts:
     parts = [cuts.filter(is_even).data, cuts.filter(is_odd).data]
     return CutSet(LazyIteratorChain(*parts, shuffle_iters=True, seed=0))
 
 
-@variant("sampler", settings=IN_PARTS, alone=True)
+@variant("sampler", settings=IN_PARTS, alone=True, reorders=True)
 def unsynchronized_buckets(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
     return sampling.DynamicBucketingSampler(
         cuts, num_buckets=2, max_duration=8, sync_buckets=False, **settings
     )
 
 
-@variant("sampler", settings=IN_PARTS, alone=True)
+@variant("sampler", settings=IN_PARTS, alone=True, reorders=True)
 def three_buckets(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
     count = min(3, len(cuts.to_eager()))
     return sampling.BucketingSampler(cuts.to_eager(), num_buckets=count, **settings)

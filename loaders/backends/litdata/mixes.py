@@ -19,7 +19,7 @@ def first(pair: Any) -> Any:
     return pair[0]
 
 
-@variant("samples", model="twice", settings=KEEP_ALL)
+@variant("samples", model="twice", settings=KEEP_ALL, reorders=True)
 def combined(samples: Any, another: Another) -> Any:
     return litdata.CombinedStreamingDataset([samples, another()])
 
@@ -29,7 +29,7 @@ def parallel(samples: Any, another: Another) -> Any:
     return litdata.ParallelStreamingDataset([samples, another()], transform=first)
 
 
-@variant("samples", model="twice", settings=KEEP_ALL, alone=True)
+@variant("samples", model="twice", settings=KEEP_ALL, alone=True, reorders=True)
 def combined_in_whole_batches(samples: Any, another: Another) -> Any:
     sources = {"a": samples, "b": another()}
     return litdata.CombinedStreamingDataset(
@@ -37,7 +37,7 @@ def combined_in_whole_batches(samples: Any, another: Another) -> Any:
     )
 
 
-@variant("samples", model="twice", settings=KEEP_ALL, alone=True)
+@variant("samples", model="twice", settings=KEEP_ALL, alone=True, reorders=True)
 def combined_by_schedule(samples: Any, another: Another) -> Any:
     schedule = litdata.WeightSchedule.linear([(0, [0.7, 0.3]), (10, [0.3, 0.7])])
     return litdata.CombinedStreamingDataset(
@@ -45,13 +45,13 @@ def combined_by_schedule(samples: Any, another: Another) -> Any:
     )
 
 
-@variant("samples", model="twice", settings=KEEP_ALL, alone=True)
+@variant("samples", model="twice", settings=KEEP_ALL, alone=True, reorders=True)
 def combined_in_lanes(samples: Any, another: Another) -> Any:
     sources = {"a": samples, "b": another()}
     return litdata.CombinedStreamingDataset(sources, samples.seed, num_lanes=4, rng_mode="counter")
 
 
-@variant("samples", model="thrice", settings=KEEP_ALL, alone=True)
+@variant("samples", model="thrice", settings=KEEP_ALL, alone=True, reorders=True)
 def combined_with_repeats(samples: Any, another: Another) -> Any:
     return litdata.CombinedStreamingDataset(
         {"a": samples, "b": another()},
@@ -61,7 +61,9 @@ def combined_with_repeats(samples: Any, another: Another) -> Any:
     )
 
 
-@variant("samples", model="twice", settings=KEEP_ALL, without=["workers_read"], alone=True)
+@variant(
+    "samples", model="twice", settings=KEEP_ALL, without=["workers_read"], alone=True, reorders=True
+)
 def combined_by_tokens(samples: Any, another: Another) -> Any:
     # It reads some samples beforehand, to count their tokens.
     return litdata.CombinedStreamingDataset(
@@ -69,7 +71,7 @@ def combined_by_tokens(samples: Any, another: Another) -> Any:
     )
 
 
-@variant("samples", model="twice", settings=KEEP_ALL, alone=True)
+@variant("samples", model="twice", settings=KEEP_ALL, alone=True, reorders=True)
 def combined_with_cooldown(samples: Any, another: Another) -> Any:
     early, late = {"a": 0.8, "b": 0.2}, {"a": 0.2, "b": 0.8}
     return litdata.CombinedStreamingDataset(
@@ -80,7 +82,7 @@ def combined_with_cooldown(samples: Any, another: Another) -> Any:
     )
 
 
-@variant("samples", model="twice", settings=KEEP_ALL, alone=True)
+@variant("samples", model="twice", settings=KEEP_ALL, alone=True, reorders=True)
 def combined_by_milestones(samples: Any, another: Another) -> Any:
     return litdata.CombinedStreamingDataset(
         [samples, another()],
@@ -91,7 +93,7 @@ def combined_by_milestones(samples: Any, another: Another) -> Any:
     )
 
 
-@variant("loader", model="twice", settings=KEEP_ALL, includes=[combined], alone=True)
+@variant("loader", model="twice", settings=KEEP_ALL, includes=[combined], alone=True, reorders=True)
 def weight_scheduler(loader: Any) -> Any:
     loader.scheduler = litdata.LinearWeightScheduler(loader, end_weights=[0.2, 0.8], total_iters=4)
     loader.scheduler.step()
@@ -115,7 +117,9 @@ def parallel_with_length(samples: Any, another: Another) -> Any:
     )
 
 
-@variant("samples", model="twice", settings=KEEP_ALL, without=["workers_read"], alone=True)
+@variant(
+    "samples", model="twice", settings=KEEP_ALL, without=["workers_read"], alone=True, reorders=True
+)
 def combined_and_pickled(samples: Any, another: Another) -> Any:
     samples[0]  # It has read before, and so has an open reader.
     return pickle.loads(pickle.dumps(litdata.CombinedStreamingDataset([samples, another()])))
@@ -145,6 +149,7 @@ class ChangesWeights:
     without=["seeded_order", "resumes"],  # When a worker sees the weights is a matter of timing.
     includes=[combined_in_whole_batches],
     alone=True,
+    reorders=True,
 )
 def live_weights(loader: Any) -> Any:
     return ChangesWeights(loader)

@@ -147,6 +147,8 @@ def threads_without_mmap(samples: Any) -> Any:
     return litdata.StreamingDataset(samples.input_dir, seed=samples.seed, transform=samples.lookup)
 
 
-@variant("samples", model="thrice", settings=KEEP_ALL, includes=[threads], alone=True)
+@variant(
+    "samples", model="thrice", settings=KEEP_ALL, includes=[threads], alone=True, reorders=True
+)
 def combined_in_threads(samples: Any, another: Another) -> Any:
     return litdata.CombinedStreamingDataset([samples, another(), another()], max_cache_size="1GB")

@@ -27,12 +27,12 @@ def indices_in_subprocess(indices: Indices) -> Any:
     return spdl.pipeline.iterate_in_subprocess(partial(same, indices), timeout=20)
 
 
-@variant("indices", model="twice")
+@variant("indices", model="each_twice")
 def merge_with_itself(indices: Indices) -> Any:
     return spdl.source.utils.MergeIterator([indices, indices])
 
 
-@variant("indices", model="twice", without=["seeded_order"])
+@variant("indices", model="twice", without=["seeded_order"], reorders=True)
 def merge_by_weight(indices: Indices) -> Any:
     return spdl.source.utils.MergeIterator([indices, indices], weights=[3, 1])
 

@@ -35,7 +35,7 @@ def first(index: Any, other: Any) -> Any:
     return index
 
 
-@variant("indices")
+@variant("indices", reorders=True)
 def record_files(indices: Dataset, length: int) -> Dataset:
     files = sorted(map(str, stored(write_records, length, 3).iterdir()))
     return tf.data.TFRecordDataset(files, num_parallel_reads=2).map(parse)
@@ -71,7 +71,7 @@ def zip_with_itself(indices: Dataset) -> Dataset:
     return tf.data.Dataset.zip(indices, indices).map(first)
 
 
-@variant("indices")
+@variant("indices", reorders=True)
 def batch_then_interleave(indices: Dataset) -> Dataset:
     return indices.batch(5).interleave(tf.data.Dataset.from_tensor_slices, 3, num_parallel_calls=2)
 

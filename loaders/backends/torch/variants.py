@@ -18,7 +18,7 @@ INDEXED = {"order": ("plain", "shuffle")}
 SHUFFLED_ALONE = {"order": "shuffle", "ranks": 1}
 
 
-@variant("dataset", settings=INDEXED)
+@variant("dataset", settings=INDEXED, reorders=True)
 def split_then_concatenate(dataset: Any) -> Any:
     sizes = [len(dataset) // 2, len(dataset) - len(dataset) // 2]
     return data.ConcatDataset(data.random_split(dataset, sizes, torch.Generator().manual_seed(0)))
@@ -74,7 +74,7 @@ def stack(dataset: Any) -> Any:
     return Field(data.StackDataset(dataset, data.TensorDataset(torch.arange(len(dataset)))), 0)
 
 
-@variant("dataset", settings=INDEXED)
+@variant("dataset", settings=INDEXED, reorders=True)
 def split_by_fractions(dataset: Any) -> Any:
     first, second = data.random_split(dataset, [0.3, 0.7], torch.Generator().manual_seed(0))
     return first + second

@@ -159,18 +159,18 @@ def memory_cache(records: Records) -> Records:
     return records.rsample(1.0).mcached()
 
 
-@variant("records", model="twice", settings={"ranks": 1})
+@variant("records", model="each_twice", settings={"ranks": 1})
 def round_robin_to_shortest(records: Records) -> Records:
     return wds.FluidWrapper(wds.RoundRobin([records, records]))
 
 
-@variant("records", model="twice")
+@variant("records", model="each_twice")
 def round_robin(records: Records) -> Records:
     return wds.FluidWrapper(wds.RoundRobin([records, records], longest=True))
 
 
 # It draws from Python's generator, so its order follows no seed of the pipeline.
-@variant("records", model="twice", without=["seeded_order"])
+@variant("records", model="twice", without=["seeded_order"], reorders=True)
 def random_mix(records: Records) -> Records:
     return wds.FluidWrapper(wds.RandomMix([records, records], [0.7, 0.3], longest=True))
 
