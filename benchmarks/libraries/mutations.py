@@ -100,7 +100,7 @@ def main() -> int:
     parser.add_argument(
         "names", nargs="*", metavar="BACKEND", help="default: all that are measured"
     )
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
     parser.add_argument("--seconds", type=float, default=60, help="of cells, for each fault")
     arguments = parser.parse_args()
     harmless = tomllib.loads(Path(__file__).with_name("harmless.toml").read_text())
