@@ -36,6 +36,8 @@ class Backend:
     stops_at_error = False
     # Whether `restore` also takes a loader that has been used, as when a job rolls back.
     restores_in_place = False
+    # Whether a state that is saved after an epoch has ended restores to the next epoch.
+    resumes_next_epoch = True
     # Whether cells may share the files and semaphores that its import opens, as none uses them.
     shares_imports = False
     # The functions with `@variant`, in a list or a module. A subclass does not inherit them.

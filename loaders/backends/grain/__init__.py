@@ -27,6 +27,7 @@ class Epochs:
 
 class Adapter(Backend):
     always_seeded = True
+    resumes_next_epoch = False
     variants = variants
 
     def make_loader(
@@ -96,11 +97,7 @@ class Adapter(Backend):
         )
 
     def save(self, loader: Any, batches: Any) -> Any:
-        state = batches.get_state()
-        if next(batches, None) is None:
-            raise Unsupported("a Grain iterator has no next epoch to resume with", lacks="epochs")
-        batches.set_state(state)
-        return state
+        return batches.get_state()
 
     def restore(self, loader: Any, state: Any) -> Iterator[Any]:
         batches = iter(loader)

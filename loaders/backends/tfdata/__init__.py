@@ -6,13 +6,14 @@ from typing import Any, Iterable, Iterator, Sequence
 
 import tensorflow as tf
 
-from loadercheck import Backend, Unsupported
+from loadercheck import Backend
 from loadercheck.fixtures.sync import scratch
 
 from . import variants
 
 
 class Adapter(Backend):
+    resumes_next_epoch = False
     variants = variants
 
     def make_loader(
@@ -56,11 +57,7 @@ class Adapter(Backend):
         return self._batched(source, batch_size, drop_last, prefetch_factor)
 
     def save(self, loader: Any, batches: Iterator[Any]) -> Any:
-        path = tf.train.Checkpoint(iterator=batches).write(str(scratch() / "state"))
-        if next(batches, None) is None:
-            raise Unsupported("an iterator has no next epoch to resume with", lacks="epochs")
-        tf.train.Checkpoint(iterator=batches).read(path)
-        return path
+        return tf.train.Checkpoint(iterator=batches).write(str(scratch() / "state"))
 
     def restore(self, loader: Any, state: Any) -> Iterator[Any]:
         batches: Iterator[Any] = iter(loader)
