@@ -26,8 +26,6 @@ def run():
     batches = iter(dataset.mp_prefetch(options, worker_init_fn=None))
     epochs.append([])
     state = batches.get_state()
-    next(batches, None)
-    batches.set_state(state)
     dataset = grain.MapDataset.source(samples).batch(batch_size=4, drop_remainder=False)
     options = grain.ReadOptions(num_threads=0, prefetch_buffer_size=0)
     dataset = dataset.to_iter_dataset(options)

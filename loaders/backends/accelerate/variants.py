@@ -160,3 +160,13 @@ def gather_for_metrics(loader: Any) -> Any:
 )
 def gather_dispatched_for_metrics(loader: Any) -> Any:
     return GathersForMetrics(loader)
+
+
+@variant(
+    "loader",
+    settings={**RANKS, "order": "plain"},
+    includes=[*SKIPPING, batches_by_index_on_ranks],
+    alone=True,
+)
+def resume_batches_by_index_by_skipping(loader: Any) -> Any:
+    return SkipsOnResume(loader)

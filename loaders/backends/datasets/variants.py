@@ -294,3 +294,13 @@ def batch_by_column(rows: Rows) -> Rows:
 def concatenate_arrow_columns(rows: Rows) -> Rows:
     both = datasets.concatenate_datasets([rows, rows.rename_column("index", "twin")], axis=1)
     return both.with_format("numpy")
+
+
+@variant("rows", model="twice", alone=True, reorders=True)
+def reshard_interleaved(rows: Rows) -> Rows:
+    return interleave.function(rows).reshard()
+
+
+@variant("rows", alone=True)
+def reshard_columns(rows: Rows) -> Rows:
+    return concatenate_columns.function(rows).reshard()

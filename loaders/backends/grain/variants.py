@@ -71,6 +71,12 @@ def interleave(batches: Dataset) -> Dataset:
     return grain.experimental.InterleaveIterDataset([batches, batches], cycle_length=2)
 
 
+# Each worker takes a slice of both sides.
+@variant("batches", model="twice", settings={"drop_last": False}, alone=True, reorders=True)
+def mix_batches(batches: Dataset) -> Dataset:
+    return grain.IterDataset.mix([batches, batches])
+
+
 class Same(grain.MapTransform):  # type: ignore[misc]
     def map(self, sample: Any) -> Any:
         return sample

@@ -166,3 +166,30 @@ def without_padding(batch: Any) -> Any:
 def pad_last_batch(batches: Dataset, samples: Dataset, batching: dict[str, Any]) -> Dataset:
     pad = partial(experimental.batch_and_pad, batch_size=batching["batch_size"], pad_value=-1)
     return samples.batch(**batching, batch_fn=pad).map(without_padding)
+
+
+# Only the second pass reads from the cache.
+@variant("stream", model="twice", without=["fresh_draws"])
+def cache_then_repeat(samples: Dataset) -> Dataset:
+    return experimental.RepeatIterDataset(experimental.CacheIterDataset(samples), 2)
+
+
+@variant("source", model="every_second")
+def reindex(samples: Dataset) -> Dataset:
+    return samples.slice(list(range(0, len(samples), 2)))
+
+
+class TakesTurns(grain.transforms.DatasetSelectionMap):  # type: ignore[misc]
+    def __init__(self, length: int) -> None:
+        self.length = length
+
+    def __len__(self) -> int:
+        return 2 * self.length
+
+    def __getitem__(self, index: int) -> tuple[int, int]:
+        return index % 2, index // 2
+
+
+@variant("source", model="each_twice")
+def select_from_datasets(samples: Dataset) -> Dataset:
+    return grain.MapDataset.select_from_datasets([samples, samples], TakesTurns(len(samples)))

@@ -194,3 +194,22 @@ def filter_pairs(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
     sampler = sampling.CutPairsSampler(cuts.to_eager(), cuts.to_eager(), **settings)
     sampler.filter(is_even)
     return sampler
+
+
+@variant("sampler", model="even", settings=IN_PARTS, alone=True, reorders=True)
+def filter_buckets(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
+    sampler = buckets.function(sampler, cuts, settings)
+    sampler.filter(is_even)
+    return sampler
+
+
+@variant("sampler", model="even", settings={"ranks": 1}, alone=True)
+def filter_zipped(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
+    sampler = zipped.function(sampler, cuts, settings)
+    sampler.filter(is_even)
+    return sampler
+
+
+@variant("sampler", settings=IN_PARTS, alone=True, reorders=True)
+def simple_by_duration(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
+    return sampling.SimpleCutSampler(cuts.to_eager(), max_duration=8, **settings)

@@ -55,6 +55,21 @@ def datapipe(make: Make) -> Make:
     return make_loader
 
 
+# The loader takes its rank from the process group, and divides the pipe by it.
+@variant(
+    "make_loader",
+    settings={**INDEXED, "ranks": (2, 3, 4), "drop_last": False},  # Each worker would drop a batch.
+    without=["resumes", "equal_steps"],
+    alone=True,
+)
+def datapipe_on_ranks(make: Make) -> Make:
+    def make_loader(dataset: Any, rank: int, world_size: int, **options: Any) -> Iterable[Any]:
+        loader: Iterable[Any] = datapipe.function(make)(dataset, **options)
+        return loader
+
+    return make_loader
+
+
 class Field(data.Dataset):  # type: ignore[misc]
     def __init__(self, records: Any, key: int | str) -> None:
         self.records, self.key = records, key
