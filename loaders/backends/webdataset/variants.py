@@ -21,6 +21,8 @@ from loadercheck.fixtures.sync import scratch
 
 Records = Any
 ONE_FILE = {"shards": 1, "ranks": 1, "order": "plain"}  # Each worker counts for itself.
+# Of two files, one holds only odd numbers. A filter leaves its worker or rank with nothing.
+UNEVEN = ["workers_read", "equal_steps"]
 
 
 def same(value: Any) -> Any:
@@ -97,8 +99,7 @@ def xdecode(decoded: Records, undecoded: Records) -> Records:
     return undecoded.xdecode(cls=read_number)
 
 
-# Of two files, one holds only odd numbers, so its worker has nothing to look up.
-@variant("records", model="even", without=["workers_read"])
+@variant("records", model="even", without=UNEVEN)
 def select(records: Records) -> Records:
     return records.select(is_even)
 
@@ -243,12 +244,12 @@ def fail_if_odd(value: Any) -> Any:
     return value
 
 
-@variant("records", model="even", without=["workers_read"])
+@variant("records", model="even", without=UNEVEN)
 def skip_errors(records: Records) -> Records:
     return records.map_dict(cls=fail_if_odd, handler=wds.ignore_and_continue)
 
 
-@variant("records", model="even", without=["workers_read"])
+@variant("records", model="even", without=UNEVEN)
 def skip_errors_in_tuples(records: Records) -> Records:
     checked = records.to_tuple("cls cls").map_tuple(fail_if_odd, handler=wds.ignore_and_continue)
     return checked.map(as_record)
@@ -258,7 +259,7 @@ def keep_if_even(record: dict[str, Any]) -> dict[str, Any] | None:
     return record if is_even(record) else None
 
 
-@variant("records", model="even", without=["workers_read"])
+@variant("records", model="even", without=UNEVEN)
 def map_to_none(records: Records) -> Records:
     return records.map(keep_if_even)
 
