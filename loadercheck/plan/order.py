@@ -17,6 +17,8 @@ def turns(cells: Sequence[Cell], jobs: int) -> list[int]:
 
 def _turn(cell: Cell) -> tuple[Any, ...]:
     """Cells that can share a template run together, and those that may take long run first."""
+    if cell.precomputed_verdict:
+        return ()  # It starts nothing, and its reproducer may not even load.
     reproducer = cell.entry.reproducer
     template = (cell.backend.name, cell.pins, reproducer.needs) if cell.starts_warm else ()
     # A cell of scenarios starts its workers hundreds of times.
