@@ -7,25 +7,34 @@ epoch's draws. Seeding each by its id alone fixes the repeats between workers, a
 import os
 import random
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from loadercheck import Backend, Unsupported, reproducer
 from loadercheck.fixtures.checks import samples_of
-from loadercheck.fixtures.draws import SignedDrawing, assert_distinct, signed_draws_of
+from loadercheck.fixtures.draws import (
+    SignedDrawing,
+    assert_distinct,
+    draw_from,
+    generators_in_use,
+    signed_draws_of,
+)
 from loadercheck.fixtures.epochs import epoch
 from loadercheck.runtime import procfs
 
 
 def assert_fresh(backend: Backend, **options: Any) -> None:
-    dataset = SignedDrawing(32)
+    # One dataset serves for all generators, since spawned workers take seconds to start.
+    sources = generators_in_use()
+    dataset = SignedDrawing(32, partial(draw_from, sources))
     loader = backend.loader(dataset, batch_size=4, **options)
     epochs = [samples_of(epoch(backend, loader, 0))]
     lasting = procfs.workers_below(os.getpid())
     epochs.append(samples_of(epoch(backend, loader, 1)))
-    for source in dataset.sources:
-        first, second = (signed_draws_of(samples, dataset, source) for samples in epochs)
+    for place, source in enumerate(sources):
+        first, second = (signed_draws_of([samples], dataset, place) for samples in epochs)
         # A lasting worker that makes another's draw shares its seed, which is another fault.
         own = {draw for pid, draw in second if pid not in lasting or (pid, draw) in first}
         earlier = {draw for _, draw in first}
