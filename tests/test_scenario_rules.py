@@ -50,7 +50,7 @@ def test_each_once(settings, ranks, complaint):
     [
         ({}, [[0, 1], [2, 3], [4]], ""),
         ({}, [[0, 1], [3, 2], [4]], "sample 3 came in place of 2 in epoch 1"),
-        ({}, [[0, 1], [2], [3, 4]], "a batch that is not the last has 1 samples in epoch 1"),
+        ({}, [[0, 1], [2], [3], [4]], "a batch that is not the last has 1 samples in epoch 1"),
         ({"order": "sampler"}, [[4, 3], [2, 1], [0]], ""),
         ({"drop_last": True}, [[0, 1], [2, 3]], ""),
         ({"drop_last": True}, [[1, 2], [3, 4]], "sample 1 came in place of 0 in epoch 1"),
@@ -58,6 +58,12 @@ def test_each_once(settings, ranks, complaint):
 )
 def test_in_order(settings, batches, complaint):
     assert said(rules.in_order(Scenario(5, 2, **settings), history([batches]))) == complaint
+
+
+def test_batches_may_be_short_if_the_samples_are_spread_evenly():
+    assert rules.in_order(Scenario(6, 4), history([[[0, 1, 2], [3, 4, 5]]])) == []
+    uneven = rules.in_order(Scenario(6, 4), history([[[0, 1], [2, 3, 4, 5]]]))
+    assert said(uneven) == "a batch that is not the last has 2 samples in epoch 1"
 
 
 def test_a_shuffle_of_whole_batches_does_not_mix_the_samples():
