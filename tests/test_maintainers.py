@@ -43,9 +43,13 @@ def test_compare_tells_two_red_sides_apart(command):
     assert outcome.output.index("Fixed") < outcome.output.index("Broke")
 
 
-def test_an_exported_script_fails_with_the_fault_and_passes_without(command):
-    python = interpreter(command.folder, "forgets")
-    assert command.run("scenario_resumes", *LIBRARY, f"--python={python}").status == 1
+@pytest.mark.parametrize(
+    ("fault", "rule"),
+    [("forgets", "resumes"), ("reverses", "each_once"), ("starts_short", "each_once")],
+)
+def test_an_exported_script_fails_with_the_fault_and_passes_without(command, fault, rule):
+    python = interpreter(command.folder, fault)
+    assert command.run(f"scenario_{rule}", *LIBRARY, f"--python={python}").status == 1
     command.results.rename(command.folder / "failed.json")
     outcome = command("export", "failed.json", "--to=scripts")
     scripts = sorted((command.folder / "scripts").iterdir())

@@ -22,8 +22,11 @@ class Loader:
         if self.drop_last or "rounds_down" in FAULTS + os.getenv("SMALL_LIBRARY", ""):
             end -= end % self.size
         while self.place < end:
-            indices = range(self.place, min(self.place + self.size, end))
+            size = 1 if "starts_short" in FAULTS and self.place == 0 else self.size
+            indices = range(self.place, min(self.place + size, end))
             self.place = indices.stop
+            if "reverses" in FAULTS:
+                indices = indices[::-1]
             yield np.stack([self.dataset[index] for index in indices])
         self.place = 0
 
