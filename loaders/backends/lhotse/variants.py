@@ -130,9 +130,8 @@ def zipped(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
     return sampling.ZipSampler(*samplers, merge_batches=False)
 
 
-@variant(
-    "sampler", settings={"drop_last": False}, without=["resumes"], alone=True, reorders=True
-)  # It says so.
+# The library says that it cannot be resumed.
+@variant("sampler", settings={"drop_last": False}, without=["resumes"], alone=True, reorders=True)
 def fixed_buckets(sampler: Sampler, cuts: Cuts, settings: Settings) -> Sampler:
     size = settings.pop("max_cuts")
     constraint = FixedBucketBatchSizeConstraint([2, 4], batch_sizes=[size, size])
